@@ -1,0 +1,117 @@
+//! Columns of Parquet files that other programs wrote, whatever numeric type they chose.
+
+use anyhow::{Context, Result, bail};
+use arrow_array::cast::AsArray;
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_schema::DataType;
+use bytes::Bytes;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+pub struct Columns {
+    names: Vec<String>,
+    batches: Vec<RecordBatch>,
+}
+
+impl Columns {
+    pub fn read(bytes: &Bytes) -> Result<Self> {
+        // Without the writer's Arrow schema, categories and large strings all read as plain text.
+        let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+        let builder =
+            ParquetRecordBatchReaderBuilder::try_new_with_options(bytes.clone(), options)?;
+        let names = builder.schema().fields().iter().map(|field| field.name().clone()).collect();
+        let batches = builder.with_batch_size(1 << 16).build()?.collect::<Result<_, _>>()?;
+        Ok(Self { names, batches })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.arrays(name).is_ok()
+    }
+
+    fn arrays(&self, name: &str) -> Result<impl Iterator<Item = &ArrayRef> + use<'_>> {
+        let exact = self.names.iter().position(|found| found == name);
+        let index = exact
+            .or_else(|| self.names.iter().position(|found| found.trim().eq_ignore_ascii_case(name)))
+            .with_context(|| format!("no column `{name}` among {:?}", self.names))?;
+        Ok(self.batches.iter().map(move |batch| batch.column(index)))
+    }
+
+    /// Converts each cell of a numeric column; an empty cell is NaN. `None` refuses the cell, as
+    /// not being `expected`.
+    pub fn numbers<T>(
+        &self,
+        name: &str,
+        expected: &str,
+        convert: impl Fn(f64) -> Option<T>,
+    ) -> Result<Vec<T>> {
+        let mut converted = Vec::with_capacity(self.rows());
+        for array in self.arrays(name)? {
+            for cell in as_reals(array).with_context(|| format!("column `{name}`"))? {
+                let Some(value) = convert(cell) else {
+                    let found = if cell.is_nan() { "empty".into() } else { cell.to_string() };
+                    bail!("row {}: `{name}` is {found}, not {expected}", converted.len());
+                };
+                converted.push(value);
+            }
+        }
+        Ok(converted)
+    }
+
+    /// The cells of a text column; an empty cell is empty text.
+    pub fn text(&self, name: &str) -> Result<Vec<&str>> {
+        let mut cells = Vec::with_capacity(self.rows());
+        for array in self.arrays(name)? {
+            match array.as_string_opt::<i32>() {
+                Some(text) => cells.extend(text.iter().map(Option::unwrap_or_default)),
+                None if array.logical_null_count() == array.len() => {
+                    cells.resize(cells.len() + array.len(), "");
+                }
+                None => bail!("column `{name}` holds {}, not text", array.data_type()),
+            }
+        }
+        Ok(cells)
+    }
+}
+
+fn as_reals(array: &ArrayRef) -> Result<Vec<f64>> {
+    macro_rules! read {
+        ($type:ty) => {
+            array.as_primitive::<$type>().iter().map(|v| v.map_or(f64::NAN, |v| v as f64)).collect()
+        };
+    }
+    Ok(match array.data_type() {
+        DataType::Null => vec![f64::NAN; array.len()],
+        DataType::Boolean => {
+            array.as_boolean().iter().map(|v| v.map_or(f64::NAN, f64::from)).collect()
+        }
+        DataType::Int8 => read!(Int8Type),
+        DataType::Int16 => read!(Int16Type),
+        DataType::Int32 => read!(Int32Type),
+        DataType::Int64 => read!(Int64Type),
+        DataType::UInt8 => read!(UInt8Type),
+        DataType::UInt16 => read!(UInt16Type),
+        DataType::UInt32 => read!(UInt32Type),
+        DataType::UInt64 => read!(UInt64Type),
+        DataType::Float32 => read!(Float32Type),
+        DataType::Float64 => read!(Float64Type),
+        DataType::Utf8 => bail!("holds text, not numbers"),
+        other => bail!("holds {other}, not numbers"),
+    })
+}
+
+pub fn write(columns: Vec<(&str, ArrayRef)>) -> Result<Vec<u8>> {
+    let batch = RecordBatch::try_from_iter(columns)?;
+    let properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_dictionary_enabled(false);
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
+    writer.write(&batch)?;
+    Ok(writer.into_inner()?)
+}

@@ -1,0 +1,17 @@
+//! Readers and writers of outside files. Readers take bytes, never paths.
+
+mod array;
+mod columns;
+mod dataset;
+pub mod folder;
+pub mod gnn_benchmark;
+pub mod graphsaint;
+pub mod hgcn;
+mod npz;
+mod pickle;
+pub mod planetoid;
+pub mod wikics;
+
+pub use crate::dataset::{Dataset, Files};
+
+renorm_stage::code!();

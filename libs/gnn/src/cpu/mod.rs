@@ -1,0 +1,127 @@
+//! The CPU backend.
+//!
+//! Kernels are plain loops over fixed-size arrays, compiled for each instruction set and chosen at
+//! run time. Each sum has a fixed order, whatever the vector width and the number of threads.
+
+mod attention;
+mod dense;
+mod rows;
+mod sparse;
+mod work;
+
+use anyhow::Result;
+use dfdx::prelude::{Cpu, HasShape, Storage, Tensor};
+use renorm_graph::Sparse;
+
+use crate::backend::{Activation, Attention, Backend, Buffer, Finish, Product, device_error};
+
+type Values = Buffer<Cpu>;
+
+fn into_vec(mut buffer: Values) -> Vec<f32> {
+    std::mem::take(&mut *buffer)
+}
+
+impl Backend for Cpu {
+    type Pattern = sparse::Pattern;
+    type Indices = Vec<u32>;
+
+    fn pattern(&self, matrix: &Sparse) -> Result<sparse::Pattern> {
+        Ok(sparse::Pattern::of(matrix))
+    }
+
+    fn indices(&self, indices: Vec<u32>) -> Result<Vec<u32>> {
+        Ok(indices)
+    }
+
+    fn upload(&self, values: Vec<f32>) -> Result<Values> {
+        let mut buffer: Values = self.try_alloc_len(0).map_err(device_error)?;
+        *buffer = values;
+        Ok(buffer)
+    }
+
+    fn download(&self, buffer: &Values) -> Result<Vec<f32>> {
+        Ok(buffer.to_vec())
+    }
+
+    fn values_of(&self, tensor: &Tensor<(usize,), f32, Self>) -> Result<Values> {
+        let mut values = vec![0.0; tensor.shape().0];
+        tensor.copy_into(&mut values);
+        self.upload(values)
+    }
+
+    fn sparse_product(
+        &self,
+        pattern: &sparse::Pattern,
+        values: &Values,
+        x: &Values,
+        width: usize,
+        finish: Finish<Values>,
+    ) -> Result<Values> {
+        let (onto, layer) = match finish {
+            Finish::Onto(onto) => (onto.map(into_vec), None),
+            Finish::Layer { bias, activation } => (None, Some((&bias[..], activation))),
+        };
+        self.upload(sparse::product(pattern, values, x, width, onto, layer))
+    }
+
+    fn sampled_product(
+        &self,
+        pattern: &sparse::Pattern,
+        left: &Values,
+        right: &Values,
+        width: usize,
+    ) -> Result<Values> {
+        self.upload(sparse::sampled_product(pattern, left, right, width))
+    }
+
+    fn dense_product(
+        &self,
+        shape: Product,
+        left: &Values,
+        right: &Values,
+        onto: Option<Values>,
+    ) -> Result<Values> {
+        self.upload(dense::product(shape, left, right, onto.map(into_vec)))
+    }
+
+    fn gather(&self, values: &Values, indices: &Vec<u32>) -> Result<Values> {
+        self.upload(rows::gather(values, indices))
+    }
+
+    fn layer_backward(
+        &self,
+        gradient: &mut Values,
+        activated: Option<(Activation, &Values)>,
+        bias_len: usize,
+    ) -> Result<Values> {
+        let activated = activated.map(|(activation, output)| (activation, &output[..]));
+        self.upload(rows::layer_backward(gradient, activated, bias_len))
+    }
+
+    fn attention(&self, edges: Attention<Self>) -> Result<Values> {
+        self.upload(attention::Edges::from(edges).weights())
+    }
+
+    fn attention_backward(
+        &self,
+        edges: Attention<Self>,
+        transposed: &sparse::Pattern,
+        origins: &Vec<u32>,
+        weights: &Values,
+        gradient: Values,
+    ) -> Result<Values> {
+        let edges = attention::Edges::from(edges);
+        self.upload(edges.backward(transposed, origins, weights, into_vec(gradient)))
+    }
+
+    fn cross_entropy(
+        &self,
+        logits: &Values,
+        classes: usize,
+        targets: &Vec<u32>,
+        weights: &Values,
+    ) -> Result<(Values, Values)> {
+        let (terms, gradient) = rows::cross_entropy(logits, classes, targets, weights);
+        Ok((self.upload(terms)?, self.upload(gradient)?))
+    }
+}

@@ -1,0 +1,299 @@
+//! Differentiable operations on dfdx's tape.
+//!
+//! dfdx keeps a tensor's buffer private, so a custom operation on tensors would copy every input.
+//! Here a [`Variable`] holds its values in a raw device buffer, beside an empty tensor whose only
+//! job is to name its slot in dfdx's `Gradients`. Nothing is copied on either device.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use anyhow::Result;
+use dfdx::prelude::{Backward, Gradients, OwnedTape, PutTape, Rank0, Tape, Tensor};
+use renorm_graph::Sparse;
+
+use crate::backend::{
+    Activation, Attention, Backend, Buffer, Finish, Product, Transpose, device_error,
+};
+
+/// A dense matrix, or the values of a sparse one.
+#[derive(Clone)]
+pub struct Variable<B: Backend> {
+    pub values: Rc<Buffer<B>>,
+    pub width: usize,
+    /// Absent where no gradient is wanted.
+    slot: Option<Tensor<(usize,), f32, B>>,
+}
+
+impl<B: Backend> Variable<B> {
+    pub fn constant(device: &B, values: Vec<f32>, width: usize) -> Result<Self> {
+        Ok(Self { values: Rc::new(device.upload(values)?), width, slot: None })
+    }
+
+    /// The same elements, in rows of another length.
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width, ..self }
+    }
+
+    /// Takes this variable's gradient so far out of its slot.
+    pub fn take_gradient(&self, gradients: &mut Gradients<f32, B>) -> Result<Option<Buffer<B>>> {
+        let Some(slot) = &self.slot else { return Ok(None) };
+        let device = slot.device();
+        let empty = device.upload(Vec::new())?;
+        let taken =
+            std::mem::replace(gradients.get_or_alloc_mut(slot).map_err(device_error)?, empty);
+        Ok((length(device, &taken) > 0).then_some(taken))
+    }
+
+    /// Replaces the gradient so far by `add` of it.
+    fn add_gradient(
+        &self,
+        gradients: &mut Gradients<f32, B>,
+        add: impl FnOnce(Option<Buffer<B>>) -> Result<Buffer<B>>,
+    ) -> Result<()> {
+        if let Some(slot) = &self.slot {
+            let sum = add(self.take_gradient(gradients)?)?;
+            *gradients.get_or_alloc_mut(slot).map_err(device_error)? = sum;
+        }
+        Ok(())
+    }
+
+    /// For a variable that only one operation reads, whose kernel therefore need not accumulate.
+    fn set_gradient(
+        &self,
+        gradients: &mut Gradients<f32, B>,
+        gradient: impl FnOnce() -> Result<Buffer<B>>,
+    ) -> Result<()> {
+        self.add_gradient(gradients, |earlier| {
+            assert!(earlier.is_none(), "a bias, score or edge weight has two readers");
+            gradient()
+        })
+    }
+}
+
+fn length<B: Backend>(device: &B, buffer: &Buffer<B>) -> usize {
+    dfdx::tensor::Storage::<f32>::len(device, buffer)
+}
+
+/// A sparse matrix on a device.
+pub struct Operator<B: Backend> {
+    pattern: B::Pattern,
+    pub values: Variable<B>,
+    /// Absent in inference.
+    transposed: Option<Transposed<B>>,
+}
+
+struct Transposed<B: Backend> {
+    pattern: B::Pattern,
+    values: Values<B>,
+}
+
+enum Values<B: Backend> {
+    Fixed(Buffer<B>),
+    /// The index of each entry in the untransposed matrix.
+    Learned(B::Indices),
+}
+
+/// What an [`Operator`] must be ready for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Inference,
+    FixedValues,
+    LearnedValues,
+}
+
+impl<B: Backend> Operator<B> {
+    pub fn new(device: &B, matrix: &Sparse, purpose: Use) -> Result<Rc<Self>> {
+        anyhow::ensure!(
+            u32::try_from(matrix.values().len()).is_ok(),
+            "over 2^32 edges or features"
+        );
+        let transpose = || -> Result<_> {
+            let (transposed, origins) = matrix.transposed();
+            let values = match purpose {
+                Use::LearnedValues => Values::Learned(device.indices(origins)?),
+                _ => Values::Fixed(device.upload(transposed.values().to_vec())?),
+            };
+            Ok(Transposed { pattern: device.pattern(&transposed)?, values })
+        };
+        Ok(Rc::new(Self {
+            pattern: device.pattern(matrix)?,
+            values: Variable::constant(device, matrix.values().to_vec(), 1)?,
+            transposed: (purpose != Use::Inference).then(transpose).transpose()?,
+        }))
+    }
+
+    fn transposed(&self) -> &Transposed<B> {
+        self.transposed.as_ref().expect("an operator made for training")
+    }
+}
+
+/// One forward pass. Without a tape it keeps nothing, so inference holds one layer at a time.
+pub struct Pass<B: Backend> {
+    device: B,
+    tape: Option<OwnedTape<f32, B>>,
+    /// The first error of the backward pass; dfdx's own error type cannot carry it.
+    failure: Rc<OnceCell<anyhow::Error>>,
+}
+
+impl<B: Backend> Pass<B> {
+    pub fn new(device: &B, taped: bool) -> Self {
+        Self {
+            device: device.clone(),
+            tape: taped.then(OwnedTape::default),
+            failure: Rc::default(),
+        }
+    }
+
+    /// A variable whose gradient is wanted, if this pass has a tape.
+    pub fn variable(&self, values: Buffer<B>, width: usize) -> Result<Variable<B>> {
+        let slot = self.tape.as_ref().map(|_| self.device.try_zeros_like(&(0,))).transpose();
+        Ok(Variable { values: Rc::new(values), width, slot: slot.map_err(device_error)? })
+    }
+
+    /// Makes an operation's output. `backward` gets that output and its gradient.
+    fn record(
+        &mut self,
+        values: Buffer<B>,
+        width: usize,
+        keep_output: bool,
+        backward: impl FnOnce(&B, &Buffer<B>, Buffer<B>, &mut Gradients<f32, B>) -> Result<()> + 'static,
+    ) -> Result<Variable<B>> {
+        let output = self.variable(values, width)?;
+        if let Some(tape) = &mut self.tape {
+            let (device, failure) = (self.device.clone(), self.failure.clone());
+            let mut kept = output.clone();
+            if !keep_output {
+                kept.values = Rc::new(device.upload(Vec::new())?);
+            }
+            tape.add_backward_op(move |gradients| {
+                let result = kept.take_gradient(gradients).and_then(|gradient| {
+                    gradient.map_or(Ok(()), |g| backward(&device, &kept.values, g, gradients))
+                });
+                if let Err(error) = result {
+                    failure.get_or_init(|| error);
+                }
+                Ok(())
+            });
+        }
+        Ok(output)
+    }
+
+    /// Runs the tape backward from `output`, whose gradient is given.
+    pub fn backward(self, output: &Variable<B>, gradient: Buffer<B>) -> Result<Gradients<f32, B>> {
+        let (mut tape, output) = (self.tape.expect("a taped pass"), output.clone());
+        tape.add_backward_op(move |gradients| {
+            *gradients.get_or_alloc_mut(output.slot.as_ref().expect("a taped output"))? = gradient;
+            Ok(())
+        });
+        let root: Tensor<Rank0, f32, B> = self.device.try_zeros().map_err(device_error)?;
+        let gradients = root.put_tape(tape).try_backward().map_err(device_error)?;
+        Rc::into_inner(self.failure).and_then(OnceCell::into_inner).map_or(Ok(gradients), Err)
+    }
+
+    /// `x · weight`
+    pub fn dense_product(&mut self, x: &Variable<B>, weight: &Variable<B>) -> Result<Variable<B>> {
+        let (rows, inner, outer) =
+            (length(&self.device, &x.values) / x.width, x.width, weight.width);
+        let shape = |m, k, n, transpose| Product { m, k, n, transpose };
+        let forward = shape(rows, inner, outer, Transpose::Neither);
+        let values = self.device.dense_product(forward, &x.values, &weight.values, None)?;
+        let (x, weight) = (x.clone(), weight.clone());
+        self.record(values, outer, false, move |device, _, gradient, gradients| {
+            weight.add_gradient(gradients, |onto| {
+                let shape = shape(inner, rows, outer, Transpose::Left);
+                device.dense_product(shape, &x.values, &gradient, onto)
+            })?;
+            x.add_gradient(gradients, |onto| {
+                let shape = shape(rows, outer, inner, Transpose::Right);
+                device.dense_product(shape, &gradient, &weight.values, onto)
+            })
+        })
+    }
+
+    /// `activation(A · x + bias)`, where `A` has `values` at the positions of `operator`.
+    pub fn sparse_product(
+        &mut self,
+        operator: &Rc<Operator<B>>,
+        values: &Variable<B>,
+        x: &Variable<B>,
+        layer: Option<(&Variable<B>, Option<Activation>)>,
+    ) -> Result<Variable<B>> {
+        let finish = match layer {
+            Some((bias, activation)) => Finish::Layer { bias: &*bias.values, activation },
+            None => Finish::Onto(None),
+        };
+        let width = x.width;
+        let output = self.device.sparse_product(
+            &operator.pattern,
+            &values.values,
+            &x.values,
+            width,
+            finish,
+        )?;
+
+        let (operator, values, mut x) = (operator.clone(), values.clone(), x.clone());
+        if values.slot.is_none() {
+            // Only the gradient of `values` reads `x` again, so its memory can go.
+            x.values = Rc::new(self.device.upload(Vec::new())?);
+        }
+        let (bias, activation) = (layer.map(|l| l.0.clone()), layer.and_then(|l| l.1));
+        self.record(
+            output,
+            width,
+            activation.is_some(),
+            move |device, output, mut gradient, gradients| {
+                if let Some(bias) = bias {
+                    let activated = activation.map(|activation| (activation, output));
+                    let sums = device.layer_backward(
+                        &mut gradient,
+                        activated,
+                        length(device, &bias.values),
+                    )?;
+                    bias.set_gradient(gradients, || Ok(sums))?;
+                }
+                values.set_gradient(gradients, || {
+                    device.sampled_product(&operator.pattern, &gradient, &x.values, width)
+                })?;
+                x.add_gradient(gradients, |onto| {
+                    let Transposed { pattern, values: entries } = operator.transposed();
+                    let entries = match entries {
+                        Values::Fixed(entries) => entries,
+                        Values::Learned(origins) => &device.gather(&values.values, origins)?,
+                    };
+                    device.sparse_product(pattern, entries, &gradient, width, Finish::Onto(onto))
+                })
+            },
+        )
+    }
+
+    /// GAT's weight for each entry of `operator`; see [`Attention`] for the arguments.
+    pub fn attention(
+        &mut self,
+        operator: &Rc<Operator<B>>,
+        own_columns: &Rc<B::Indices>,
+        scores: &Variable<B>,
+        heads: usize,
+    ) -> Result<Variable<B>> {
+        let edges = Attention::<B> {
+            pattern: &operator.pattern,
+            own_columns,
+            scores: &scores.values,
+            heads,
+        };
+        let weights = self.device.attention(edges)?;
+        let (operator, own_columns, scores) =
+            (operator.clone(), own_columns.clone(), scores.clone());
+        self.record(weights, 1, true, move |device, weights, gradient, gradients| {
+            let Transposed { pattern: transposed, values: Values::Learned(origins) } =
+                operator.transposed()
+            else {
+                unreachable!("an operator made for learned values")
+            };
+            let (pattern, own_columns) = (&operator.pattern, &*own_columns);
+            let edges = Attention::<B> { pattern, own_columns, scores: &scores.values, heads };
+            scores.set_gradient(gradients, || {
+                device.attention_backward(edges, transposed, origins, weights, gradient)
+            })
+        })
+    }
+}

@@ -1,0 +1,114 @@
+//! Simple undirected graphs in compressed sparse rows.
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+use renorm_stage::{Artifact, Table};
+
+use crate::sparse::group_by_row;
+
+/// Each edge is stored in both directions, and neighbours ascend. No loops, no repeats.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Graph {
+    offsets: Vec<usize>,
+    neighbours: Vec<u32>,
+}
+
+impl Graph {
+    /// Drops loops and merges repeats and directions. Both ends must be below `nodes`.
+    pub fn from_edges(nodes: usize, edges: impl IntoIterator<Item = (u32, u32)>) -> Self {
+        let mut packed: Vec<u64> = (edges.into_iter().filter(|(a, b)| a != b))
+            .map(|(a, b)| u64::from(a.min(b)) << 32 | u64::from(a.max(b)))
+            .collect();
+        packed.par_sort_unstable();
+        packed.dedup();
+        // With sorted edges, a row receives its smaller neighbours in order, then its larger ones.
+        let ends = packed.iter().map(|&edge| ((edge >> 32) as u32, edge as u32));
+        let (offsets, neighbours) = group_by_row(nodes, ends.flat_map(|(a, b)| [(a, b), (b, a)]));
+        Self { offsets, neighbours }
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.neighbours.len() / 2
+    }
+
+    pub fn mean_degree(&self) -> f64 {
+        self.neighbours.len() as f64 / self.nodes().max(1) as f64
+    }
+
+    #[inline]
+    pub fn degree(&self, node: usize) -> usize {
+        self.offsets[node + 1] - self.offsets[node]
+    }
+
+    #[inline]
+    pub fn neighbours(&self, node: usize) -> &[u32] {
+        &self.neighbours[self.offsets[node]..self.offsets[node + 1]]
+    }
+
+    /// Where each node's neighbours start among those of all nodes, and their total count.
+    pub fn offsets(&self) -> &[usize] {
+        &self.offsets
+    }
+
+    pub fn has_edge(&self, a: u32, b: u32) -> bool {
+        self.neighbours(a as usize).binary_search(&b).is_ok()
+    }
+
+    /// Each edge once, the smaller end first, in ascending order.
+    pub fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+        (0..self.nodes() as u32).flat_map(|a| {
+            let all = self.neighbours(a as usize);
+            all[all.partition_point(|&b| b < a)..].iter().map(move |&b| (a, b))
+        })
+    }
+
+    /// The subgraph on `kept`, in which `kept[i]` becomes node `i`.
+    pub fn induced(&self, kept: &[u32]) -> Self {
+        let mut place = vec![None; self.nodes()];
+        kept.iter().zip(0..).for_each(|(&old, new)| place[old as usize] = Some(new));
+        let entries = kept.iter().zip(0..).flat_map(|(&old, new)| {
+            let neighbours = self.neighbours(old as usize).iter();
+            neighbours.filter_map(|&other| place[other as usize]).map(move |other| (other, new))
+        });
+        // Transposing a symmetric matrix sorts its rows.
+        let (offsets, neighbours) = group_by_row(kept.len(), entries);
+        Self { offsets, neighbours }
+    }
+}
+
+impl Artifact for Graph {
+    fn to_table(&self) -> Table {
+        let (src, dst): (Vec<u32>, Vec<u32>) = self.edges().unzip();
+        Table::default().with("src", src).with("dst", dst).with_attribute("nodes", self.nodes())
+    }
+
+    fn from_table(table: &Table) -> Result<Self> {
+        let nodes: usize = table.attribute("nodes")?;
+        let (src, dst) = (table.column::<u32>("src")?, table.column::<u32>("dst")?);
+        ensure!(src.iter().chain(dst).all(|&end| (end as usize) < nodes), "an edge has no node");
+        Ok(Self::from_edges(nodes, src.iter().copied().zip(dst.iter().copied())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loops_repeats_and_directions_vanish() {
+        let graph = Graph::from_edges(5, [(2, 0), (0, 2), (1, 1), (3, 2), (2, 1), (2, 3)]);
+        assert_eq!(graph.edges().collect::<Vec<_>>(), [(0, 2), (1, 2), (2, 3)]);
+        assert_eq!(graph.neighbours(2), [0, 1, 3]);
+        assert_eq!(Graph::from_table(&graph.to_table()).unwrap(), graph);
+    }
+
+    #[test]
+    fn an_induced_subgraph_is_renumbered() {
+        let path = Graph::from_edges(4, [(0, 1), (1, 2), (2, 3)]);
+        assert_eq!(path.induced(&[3, 1, 2]), Graph::from_edges(3, [(0, 2), (1, 2)]));
+    }
+}

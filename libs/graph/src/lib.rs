@@ -1,0 +1,33 @@
+//! Graphs and the data attached to their nodes. Nodes are numbered from 0.
+
+mod blocks;
+mod graph;
+mod labels;
+mod nodes;
+mod random;
+mod sparse;
+pub mod structure;
+
+pub use crate::blocks::Blocks;
+pub use crate::graph::Graph;
+pub use crate::labels::Labels;
+pub use crate::nodes::{Nodes, Role};
+pub use crate::random::Random;
+pub use crate::sparse::{Sparse, group_by_row};
+
+/// The kinds of artifact that hold this crate's types.
+pub mod kind {
+    use renorm_stage::Kind;
+
+    pub const GRAPH: Kind = Kind("graph");
+    pub const FEATURES: Kind = Kind("features");
+    pub const NODES: Kind = Kind("nodes");
+    pub const BLOCKS: Kind = Kind("blocks");
+    /// Labels have a kind for each use, so that a pipeline cannot wire test labels to a trainer.
+    pub const LABELS: Kind = Kind("labels");
+    pub const TRAINING_LABELS: Kind = Kind("training labels");
+    pub const TEST_LABELS: Kind = Kind("test labels");
+    pub const PREDICTIONS: Kind = Kind("predictions");
+}
+
+renorm_stage::code!();

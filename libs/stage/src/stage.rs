@@ -1,0 +1,114 @@
+//! What a stage declares, and the untyped view through which the engine uses it.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::parameters::{from_typed, to_typed};
+use crate::{Code, Mistake, Outputs, Parameters, Source, Task};
+
+/// What an artifact holds. Outputs connect only to inputs that accept their kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind(pub &'static str);
+
+pub struct Input {
+    pub name: &'static str,
+    pub accepts: &'static [Kind],
+}
+
+pub struct Output {
+    pub name: &'static str,
+    pub kind: Kind,
+}
+
+/// What one task needs, given its parameters.
+#[derive(Default)]
+pub struct Needs {
+    /// Parameters and inputs that cannot affect this task. They are neither computed nor keyed,
+    /// and the stage sees such a parameter at its default.
+    pub ignored: Vec<&'static str>,
+    pub sources: Vec<Source>,
+}
+
+impl Needs {
+    pub fn ignoring(names: &[&'static str]) -> Self {
+        Self { ignored: names.to_vec(), sources: Vec::new() }
+    }
+}
+
+/// The extent of an input, known without opening it.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    pub rows: u64,
+    /// Bytes in memory.
+    pub bytes: u64,
+}
+
+/// A pure function from inputs to outputs. The implementing struct holds its parameters.
+pub trait Stage: Default + Serialize + DeserializeOwned + Sync + 'static {
+    const NAME: &'static str;
+    const CODE: &'static Code;
+    const INPUTS: &'static [Input];
+    const OUTPUTS: &'static [Output];
+    /// Whether the inputs are lists, gathered over the axes that the pipeline names in `over`.
+    const GATHERS: bool = false;
+
+    /// Refuses bad parameters, before any work starts.
+    fn check(&self) -> Result<(), Mistake> {
+        Ok(())
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    /// Working memory in bytes, beyond a few copies of the inputs.
+    fn memory(&self, _input: &dyn Fn(&str) -> Size) -> u64 {
+        0
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs>;
+}
+
+/// A [`Stage`] with its type erased.
+pub struct AnyStage {
+    pub name: &'static str,
+    pub code: &'static Code,
+    pub inputs: &'static [Input],
+    pub outputs: &'static [Output],
+    pub gathers: bool,
+    pub parameter_names: fn() -> Vec<String>,
+    /// Checks the parameters, fills in the defaults and drops those that are ignored.
+    pub resolve: fn(&Parameters) -> Result<(Parameters, Needs), Mistake>,
+    pub memory: fn(&Parameters, &InputSizes) -> u64,
+    pub run: fn(&Parameters, &Task) -> Result<Outputs>,
+}
+
+type InputSizes<'a> = dyn Fn(&str) -> Size + 'a;
+
+impl AnyStage {
+    pub const fn of<S: Stage>() -> Self {
+        Self {
+            name: S::NAME,
+            code: S::CODE,
+            inputs: S::INPUTS,
+            outputs: S::OUTPUTS,
+            gathers: S::GATHERS,
+            parameter_names: || from_typed(&S::default()).into_keys().collect(),
+            resolve: resolve::<S>,
+            memory: |parameters, input| to_typed::<S>(parameters).map_or(0, |s| s.memory(input)),
+            run: |parameters, task| to_typed::<S>(parameters)?.run(task),
+        }
+    }
+}
+
+fn resolve<S: Stage>(given: &Parameters) -> Result<(Parameters, Needs), Mistake> {
+    let stage: S = to_typed(given)?;
+    stage.check()?;
+    let needs = stage.needs();
+    let used = from_typed(&stage)
+        .into_iter()
+        .filter(|(name, _)| !needs.ignored.contains(&name.as_str()))
+        .filter_map(|(name, value)| Some((name, value?)));
+    Ok((used.collect(), needs))
+}

@@ -1,0 +1,45 @@
+# Train small, deploy large. Try:  renorm run --set dataset=cora,photo --set seed=0,1,2
+# docs/pipelines.md explains this file, and docs/stages.md lists every parameter.
+
+params:                      # a list is a sweep axis
+  dataset: [sample]
+  model: [gcn, sage, gat]
+  method: [gr, random]
+  level: [0, 1, 2, 3, 4, 5]  # each level halves the graph
+  seed: [0]
+  epochs: 200
+  device: cpu
+
+stages:
+  download:
+    dataset: $dataset
+    largest_component: true
+  split:
+    labels: download.labels
+    train: 0.6
+    seed: $seed
+  embed:
+    graph: download.graph
+  renormalize:
+    graph: download.graph
+    coordinates: embed.coordinates
+    method: $method
+    level: $level
+    seed: $seed
+  train:
+    graph: renormalize.graph
+    blocks: renormalize.blocks
+    features: download.features
+    labels: split.train
+    model: $model
+    epochs: $epochs
+    device: $device
+    seed: $seed
+  transfer:
+    weights: train.weights
+    graph: download.graph
+    features: download.features
+    device: $device
+  score:
+    predictions: transfer.predictions
+    labels: split.test

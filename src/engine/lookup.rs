@@ -1,0 +1,70 @@
+//! Describes a planned task, once the tasks that it reads are done.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use renorm_stage::Hash;
+
+use super::sources::Files;
+use crate::pipeline::{Plan, TaskId};
+use crate::registry;
+use crate::store::{Description, Record, Stored};
+
+/// A task with a result.
+pub struct Done {
+    pub key: Hash,
+    pub record: Record,
+    /// Why each missing output is missing.
+    pub absent: BTreeMap<&'static str, String>,
+}
+
+impl Done {
+    fn output(&self, name: &str) -> Result<Stored> {
+        self.record.outputs.get(name).copied().ok_or_else(|| {
+            anyhow!(
+                "no {name}: {}",
+                self.absent.get(name).map_or("the dataset has none", |why| why)
+            )
+        })
+    }
+}
+
+pub struct Describer<'a> {
+    plan: &'a Plan,
+    /// The identity of each step's code.
+    code: Vec<BTreeMap<String, String>>,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        let code = plan.pipeline.steps.iter().map(|step| registry::identity(step.stage.code));
+        Self { plan, code: code.collect() }
+    }
+
+    /// The artifact at each of the task's links, given the task at each.
+    pub fn inputs(&self, id: TaskId, upstream: &[Arc<Done>]) -> Result<Vec<Stored>> {
+        self.plan.tasks[id]
+            .links
+            .iter()
+            .zip(upstream)
+            .map(|(link, done)| done.output(link.output))
+            .collect()
+    }
+
+    pub fn describe(&self, id: TaskId, inputs: &[Stored], files: &Files) -> Description {
+        let task = &self.plan.tasks[id];
+        let inputs =
+            task.links.iter().zip(inputs).map(|(link, stored)| match link.member.as_str() {
+                "" => (link.input.to_owned(), stored.content),
+                member => (format!("{}[{member}]", link.input), stored.content),
+            });
+        Description {
+            stage: self.plan.step(id).stage.name.to_owned(),
+            code: self.code[task.step].clone(),
+            parameters: task.variant.parameters.clone(),
+            inputs: inputs.collect(),
+            files: files.hashes.clone(),
+        }
+    }
+}

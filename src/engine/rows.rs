@@ -1,0 +1,83 @@
+//! A run's measures, as one row for each combination of axes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use indexmap::IndexMap;
+use renorm_results::Results;
+
+use crate::pipeline::Grid;
+use crate::store::{Run, RunStage};
+
+/// A row has the measures of the final stages at its combination, and of all that led to them.
+pub fn results_of(run: &Run) -> Results {
+    let read: BTreeSet<usize> = run
+        .tasks
+        .iter()
+        .flat_map(|task| &task.inputs)
+        .map(|&input| run.tasks[input].stage)
+        .collect();
+    let within =
+        |inner: &RunStage, outer: &[usize]| inner.axes.iter().all(|axis| outer.contains(axis));
+    let used = |stage: &&RunStage| stage.tasks.iter().any(Option::is_some);
+    let mut shapes: Vec<&[usize]> = Vec::new();
+    for stage in run.stages.iter().filter(used) {
+        let mut wider =
+            run.stages.iter().filter(used).filter(|other| other.axes.len() > stage.axes.len());
+        if !wider.any(|other| within(stage, &other.axes)) && !shapes.contains(&&stage.axes[..]) {
+            shapes.push(&stage.axes);
+        }
+    }
+
+    let grid = |axes: &[usize]| Grid::new(axes.iter().copied(), |axis| run.axes[axis].values.len());
+    let (columns, column_of) = measure_columns(run);
+    let mut results = Results::new(run.axes.iter().map(|axis| axis.name.clone()), columns);
+    let mut point = vec![0; run.axes.len()];
+    for shape in shapes {
+        let rows = grid(shape);
+        for combination in 0..rows.size() {
+            rows.place(combination, &mut point);
+            // A stage that only a gathering one reads is as final as any, for its own axes.
+            let ends = run.stages.iter().enumerate().filter(|&(index, stage)| {
+                within(stage, shape) && (!read.contains(&index) || stage.axes.len() == shape.len())
+            });
+            let mut pending: Vec<usize> = ends
+                .filter_map(|(_, stage)| stage.tasks[grid(&stage.axes).combination(&point)])
+                .collect();
+            let (mut seen, mut measures) = (BTreeSet::new(), Vec::new());
+            while let Some(id) = pending.pop() {
+                let (task, stage) = (&run.tasks[id], &run.stages[run.tasks[id].stage]);
+                let here = || stage.tasks[grid(&stage.axes).combination(&point)] == Some(id);
+                if within(stage, shape) && here() && seen.insert(id) {
+                    pending.extend(&task.inputs);
+                    let cell = |(name, &value): (&String, _)| {
+                        (column_of[&(task.stage, name.as_str())], value)
+                    };
+                    measures.extend(task.measures.iter().map(cell));
+                }
+            }
+            results.push(
+                shape.iter().map(|&axis| (axis, run.axes[axis].values[point[axis]].clone())),
+                measures,
+            );
+        }
+    }
+    results
+}
+
+/// The columns' names, the last stage's first, and the column of each stage's measure. A name
+/// that two stages report, or that an axis has, becomes `stage.name`.
+fn measure_columns(run: &Run) -> (Vec<String>, HashMap<(usize, &str), usize>) {
+    let mut reported: IndexMap<(usize, &str), ()> = IndexMap::new();
+    for task in &run.tasks {
+        reported.extend(task.measures.keys().map(|name| ((task.stage, name.as_str()), ())));
+    }
+    reported.sort_by_cached_key(|&(stage, _), ()| std::cmp::Reverse(stage));
+    let name = |&(stage, name): &(usize, &str)| {
+        let shared = reported.keys().any(|&(other, same)| same == name && other != stage);
+        match shared || run.axes.iter().any(|axis| axis.name == name) {
+            true => format!("{}.{name}", run.stages[stage].name),
+            false => name.to_owned(),
+        }
+    };
+    (reported.keys().map(name).collect(), reported.keys().copied().zip(0..).collect())
+}

@@ -1,0 +1,30 @@
+//! The `renorm` command. `docs/architecture.md` explains the design.
+
+mod commands;
+mod engine;
+mod pipeline;
+mod registry;
+mod store;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The trainer allocates its buffers anew at every step. The system's allocator would return them
+/// to the kernel each time, and pay for every page again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    commands::Command::parse().execute().unwrap_or_else(|error| {
+        let io = error.downcast_ref::<std::io::Error>();
+        if io.is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        match error.downcast_ref::<pipeline::Refusal>() {
+            Some(refusal) => eprintln!("{refusal}"),
+            None => eprintln!("error: {error:#}"),
+        }
+        ExitCode::from(2)
+    })
+}

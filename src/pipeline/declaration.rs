@@ -1,0 +1,317 @@
+//! A pipeline's axes and steps, with every name and wire checked.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use renorm_stage::{AnyStage, Input, Value};
+
+use super::diagnostic::{Document, Place, Placed, Refusal};
+use super::yaml::{self, Entry, Node};
+use crate::registry::STAGES;
+
+const MAX_STEPS: usize = 1000;
+
+pub struct Pipeline {
+    pub document: Document,
+    pub axes: Vec<Axis>,
+    /// Each comes after those that it reads.
+    pub steps: Vec<Step>,
+}
+
+/// An entry under `params`. One with a single value is an axis like any other.
+pub struct Axis {
+    pub name: Placed<String>,
+    pub values: Vec<Placed<Value>>,
+}
+
+pub struct Step {
+    pub name: Placed<String>,
+    pub stage: &'static AnyStage,
+    pub settings: BTreeMap<String, Setting>,
+    pub wires: Vec<Wire>,
+    /// The axes that it gathers over, and those that it fans out over.
+    pub over: Vec<usize>,
+    pub axes: Vec<usize>,
+}
+
+pub enum Setting {
+    Fixed(Placed<Value>),
+    Axis(usize),
+}
+
+pub struct Wire {
+    pub input: &'static str,
+    pub step: usize,
+    pub output: &'static str,
+}
+
+/// Values from the command line, for a name under `params` or for `step.parameter`.
+#[derive(Clone)]
+pub struct Override {
+    pub name: String,
+    pub values: Vec<Value>,
+    /// How the user wrote it.
+    pub argument: String,
+}
+
+/// A step as written, before its wires are followed.
+struct Draft<'a> {
+    name: &'a Placed<String>,
+    stage: &'static AnyStage,
+    settings: BTreeMap<String, Setting>,
+    references: Vec<(&'static Input, Placed<String>)>,
+    over: Option<&'a Placed<Node>>,
+}
+
+impl Pipeline {
+    pub fn read(document: Document, overrides: &[Override]) -> Result<Self, Refusal> {
+        let root = yaml::parse(&document)?;
+        let mut sections: [&[Entry]; 2] = [&[], &[]];
+        for (key, section) in root.entries(&document, "stages: {download: {dataset: cora}}")? {
+            let index = document.find(key, "section", ["params", "stages"])?;
+            sections[index] =
+                section.entries(&document, ["seed: [0, 1]", "embed: {graph: download}"][index])?;
+        }
+        let [params, stages] = sections;
+        if !(1..=MAX_STEPS).contains(&stages.len()) {
+            let problem = format!("a pipeline needs 1 to {MAX_STEPS} entries under `stages`");
+            return Err(document.refuse(&root.place, &problem, ""));
+        }
+
+        let mut pipeline = Self { document, axes: Vec::new(), steps: Vec::new() };
+        for (name, values) in params {
+            pipeline
+                .axes
+                .push(Axis { name: name.clone(), values: values.scalars(&pipeline.document)? });
+        }
+        let mut drafts =
+            stages.iter().map(|entry| pipeline.draft(entry)).collect::<Result<Vec<_>, _>>()?;
+        pipeline.check_every_axis_is_used(&drafts)?;
+        overrides.iter().try_for_each(|given| pipeline.apply(given, &mut drafts))?;
+        pipeline.check_values_differ()?;
+        (0..drafts.len())
+            .try_for_each(|index| pipeline.add(&mut drafts, index, &mut Vec::new()).map(drop))?;
+        Ok(pipeline)
+    }
+
+    fn find_axis(&self, name: &Placed<String>) -> Result<usize, Refusal> {
+        self.document.find(name, "parameter", self.axes.iter().map(|axis| &axis.name.value))
+    }
+
+    fn draft<'a>(&self, (name, body): &'a Entry) -> Result<Draft<'a>, Refusal> {
+        let document = &self.document;
+        if name.value.contains('.') {
+            return Err(document.refuse(&name.place, "a stage's name cannot hold a dot", ""));
+        }
+        let entries = body.entries(document, "graph: download")?;
+        let uses = entries.iter().find(|(key, _)| key.value == "uses");
+        let uses =
+            uses.map_or(Ok(name.clone()), |(_, node)| node.scalar(document).map(|v| v.text()))?;
+        let stage =
+            &STAGES[document.find(&uses, "stage", STAGES.iter().map(|stage| stage.name))?];
+
+        let mut keys: Vec<String> = stage.inputs.iter().map(|input| input.name.into()).collect();
+        keys.extend((stage.parameter_names)());
+        keys.extend(["uses"].into_iter().chain(stage.gathers.then_some("over")).map(String::from));
+        let mut draft =
+            Draft { name, stage, settings: BTreeMap::new(), references: vec![], over: None };
+        for (key, node) in entries {
+            let index = document.find(key, &format!("key of `{}`:", stage.name), &keys)?;
+            if key.value == "over" {
+                draft.over = Some(node);
+            } else if let Some(input) = stage.inputs.get(index) {
+                draft.references.push((input, node.scalar(document)?.text()));
+            } else if key.value != "uses" {
+                let value = node.scalar(document)?;
+                let setting = match value.value.to_string().strip_prefix('$') {
+                    Some(axis) => Setting::Axis(
+                        self.find_axis(&Placed { value: axis.into(), place: value.place })?,
+                    ),
+                    None => Setting::Fixed(value),
+                };
+                draft.settings.insert(key.value.clone(), setting);
+            }
+        }
+        Ok(draft)
+    }
+
+    fn check_every_axis_is_used(&self, drafts: &[Draft]) -> Result<(), Refusal> {
+        let used: HashSet<usize> =
+            drafts.iter().flat_map(|draft| own_axes(&draft.settings)).collect();
+        let Some(unused) = (0..self.axes.len()).find(|axis| !used.contains(axis)) else {
+            return Ok(());
+        };
+        let Placed { value: name, place } = &self.axes[unused].name;
+        let help = format!("pass it to a stage, as in `{name}: ${name}`, or remove it");
+        Err(self.document.refuse(place, &format!("no stage uses `{name}`"), &help))
+    }
+
+    fn check_values_differ(&self) -> Result<(), Refusal> {
+        for axis in &self.axes {
+            let mut seen = HashSet::new();
+            if let Some(repeat) = axis.values.iter().find(|v| !seen.insert(v.value.to_string())) {
+                let problem = format!("`{}` lists `{}` twice", axis.name.value, repeat.value);
+                return Err(self.document.refuse(&repeat.place, &problem, ""));
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, given: &Override, drafts: &mut [Draft]) -> Result<(), Refusal> {
+        let place = Place::Argument(given.argument.clone());
+        let placed = |text: &str| Placed { value: text.to_owned(), place: place.clone() };
+        let values =
+            given.values.iter().map(|value| Placed { value: value.clone(), place: place.clone() });
+        let declared = self.find_axis(&placed(&given.name));
+        if let Ok(axis) = declared {
+            self.axes[axis].values = values.collect();
+            return Ok(());
+        }
+        let Some((step, parameter)) = given.name.split_once('.') else {
+            let owner =
+                drafts.iter().find(|draft| (draft.stage.parameter_names)().contains(&given.name));
+            let Some(owner) = owner else { return declared.map(drop) };
+            let help =
+                format!("write `{}.{}` to set it on that stage", owner.name.value, given.name);
+            return Err(self.document.refuse(
+                &place,
+                &format!("`{}` is not under `params`", given.name),
+                &help,
+            ));
+        };
+        let step =
+            self.document.find(&placed(step), "stage", drafts.iter().map(|d| &d.name.value))?;
+        self.document.find(
+            &placed(parameter),
+            "parameter",
+            (drafts[step].stage.parameter_names)(),
+        )?;
+        drafts[step].settings.insert(parameter.to_owned(), Setting::Axis(self.axes.len()));
+        self.axes.push(Axis { name: placed(&given.name), values: values.collect() });
+        Ok(())
+    }
+
+    /// Adds a draft to `steps`, after all that it reads. `path` holds the drafts that wait on it.
+    fn add(
+        &mut self,
+        drafts: &mut [Draft],
+        index: usize,
+        path: &mut Vec<usize>,
+    ) -> Result<usize, Refusal> {
+        let name = drafts[index].name;
+        if let Some(step) = self.steps.iter().position(|step| step.name.value == name.value) {
+            return Ok(step);
+        }
+        path.push(index);
+        let mut wires = Vec::new();
+        for (input, reference) in std::mem::take(&mut drafts[index].references) {
+            let part =
+                |text: &str| Placed { value: text.to_owned(), place: reference.place.clone() };
+            let (from, output) = match reference.value.split_once('.') {
+                Some((from, output)) => (part(from), Some(part(output))),
+                None => (reference.clone(), None),
+            };
+            let producer =
+                self.document.find(&from, "stage", drafts.iter().map(|d| &d.name.value))?;
+            if let Some(start) = path.iter().position(|&waiting| waiting == producer) {
+                let ring =
+                    path[start..].iter().chain([&producer]).map(|&d| drafts[d].name.value.as_str());
+                let problem = format!(
+                    "the stages form a cycle: {}",
+                    ring.collect::<Vec<_>>().join(" reads ")
+                );
+                return Err(self.document.refuse(
+                    &from.place,
+                    &problem,
+                    "a stage cannot read what comes of its own output",
+                ));
+            }
+            let step = self.add(drafts, producer, path)?;
+            let output = self.choose_output(input, &from, self.steps[step].stage, output)?;
+            wires.push(Wire { input: input.name, step, output });
+        }
+        path.pop();
+
+        let (stage, settings) = (drafts[index].stage, std::mem::take(&mut drafts[index].settings));
+        let mut axes: BTreeSet<usize> =
+            wires.iter().flat_map(|w| self.steps[w.step].axes.clone()).collect();
+        let over = self.gathered_axes(&drafts[index], &axes, &settings)?;
+        axes.retain(|axis| !over.contains(axis));
+        axes.extend(own_axes(&settings));
+        self.steps.push(Step {
+            name: name.clone(),
+            stage,
+            settings,
+            wires,
+            over,
+            axes: axes.into_iter().collect(),
+        });
+        Ok(self.steps.len() - 1)
+    }
+
+    /// The output that a reference names, or the only one that fits if it names none.
+    fn choose_output(
+        &self,
+        input: &Input,
+        from: &Placed<String>,
+        producer: &AnyStage,
+        named: Option<Placed<String>>,
+    ) -> Result<&'static str, Refusal> {
+        let mut offered = producer.outputs;
+        if let Some(name) = &named {
+            let index =
+                self.document.find(name, "output", offered.iter().map(|output| output.name))?;
+            offered = &offered[index..=index];
+        }
+        let fitting: Vec<_> =
+            offered.iter().filter(|output| input.accepts.contains(&output.kind)).collect();
+        if let [only] = fitting[..] {
+            return Ok(only.name);
+        }
+        let takes = input.accepts.iter().map(|kind| kind.0).collect::<Vec<_>>().join(" or ");
+        let offers =
+            producer.outputs.iter().map(|o| format!("{}.{} ({})", from.value, o.name, o.kind.0));
+        let problem = match (fitting.len(), named) {
+            (0, Some(_)) => format!("`{}` takes {takes}, not {}", input.name, offered[0].kind.0),
+            (0, None) => {
+                format!("`{}` takes {takes}, which `{}` does not make", input.name, from.value)
+            }
+            _ => format!("several outputs of `{}` fit `{}`; name one", from.value, input.name),
+        };
+        let help = format!("there are {}", offers.collect::<Vec<_>>().join(", "));
+        Err(self.document.refuse(&from.place, &problem, &help))
+    }
+
+    fn gathered_axes(
+        &self,
+        draft: &Draft,
+        of_inputs: &BTreeSet<usize>,
+        settings: &BTreeMap<String, Setting>,
+    ) -> Result<Vec<usize>, Refusal> {
+        let Some(node) = draft.over else {
+            let problem = format!("`{}` gathers, but has no `over`", draft.stage.name);
+            let refusal = || {
+                self.document.refuse(&draft.name.place, &problem, "add `over: [seed]`, for example")
+            };
+            return if draft.stage.gathers { Err(refusal()) } else { Ok(Vec::new()) };
+        };
+        let mut over = BTreeSet::new();
+        for name in node.scalars(&self.document)?.iter().map(Placed::text) {
+            let axis = self.find_axis(&name)?;
+            if !of_inputs.contains(&axis) || own_axes(settings).any(|own| own == axis) {
+                let problem = format!("cannot gather over `{}`", name.value);
+                let help = "the inputs must vary with it, and the stage's own parameters must not";
+                return Err(self.document.refuse(&name.place, &problem, help));
+            }
+            over.insert(axis);
+        }
+        Ok(over.into_iter().collect())
+    }
+}
+
+/// The axes that a step's own parameters mention.
+pub fn own_axes(settings: &BTreeMap<String, Setting>) -> impl Iterator<Item = usize> {
+    settings.values().filter_map(|setting| match setting {
+        Setting::Axis(axis) => Some(*axis),
+        Setting::Fixed(_) => None,
+    })
+}

@@ -1,0 +1,83 @@
+//! `split`: training and test labels, as separate artifacts.
+
+use anyhow::{Result, ensure};
+use renorm_graph::{Labels, Nodes, Random, Role, kind};
+use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Stage, Task, require};
+use serde::{Deserialize, Serialize};
+
+renorm_stage::code!();
+
+#[derive(Serialize, Deserialize)]
+#[serde(default)]
+pub struct Split {
+    method: Method,
+    /// The share of the labelled nodes to train on.
+    train: f64,
+    seed: u64,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Method {
+    /// Not stratified: that would let the test labels decide which nodes train.
+    Random,
+    Published,
+}
+
+impl Default for Split {
+    fn default() -> Self {
+        Self { method: Method::Random, train: 0.6, seed: 0 }
+    }
+}
+
+impl Stage for Split {
+    const NAME: &str = "split";
+    const CODE: &Code = &CODE;
+    const INPUTS: &[Input] = &[
+        // Splitting training labels again sets some aside for choosing settings.
+        Input { name: "labels", accepts: &[kind::LABELS, kind::TRAINING_LABELS] },
+        Input { name: "nodes", accepts: &[kind::NODES] },
+    ];
+    const OUTPUTS: &[Output] = &[
+        Output { name: "train", kind: kind::TRAINING_LABELS },
+        Output { name: "test", kind: kind::TEST_LABELS },
+    ];
+
+    fn check(&self) -> Result<(), Mistake> {
+        require(self.train > 0.0 && self.train <= 1.0, "train", "a share above 0 and at most 1")
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::ignoring(match self.method {
+            Method::Random => &["nodes"],
+            Method::Published => &["train", "seed"],
+        })
+    }
+
+    fn run(&self, task: &Task) -> Result<Outputs> {
+        let labels: Labels = task.input("labels")?;
+        let mut labelled: Vec<u32> = labels.known().map(|(node, _)| node).collect();
+        ensure!(!labelled.is_empty(), "no node has a label");
+        let (train, test) = match self.method {
+            Method::Random => {
+                Random::new(self.seed, Self::NAME).of(labelled.len()).shuffle(&mut labelled);
+                let test =
+                    labelled.split_off((self.train * labelled.len() as f64).round() as usize);
+                (labelled, test)
+            }
+            Method::Published => {
+                let Nodes { roles, .. } = task.input("nodes")?;
+                ensure!(
+                    roles.len() == labels.0.len(),
+                    "`labels` and `nodes` are of different graphs"
+                );
+                ensure!(roles.contains(&Some(Role::Train)), "the dataset has no published split");
+                let with = |role| {
+                    labelled.iter().copied().filter(|&n| roles[n as usize] == Some(role)).collect()
+                };
+                (with(Role::Train), with(Role::Test))
+            }
+        };
+        Ok(Outputs::default().with("train", &labels.only(train)).with("test", &labels.only(test)))
+    }
+}

@@ -1,0 +1,11 @@
+//! End-to-end tests, through the binary. Those that need published data are ignored by default.
+
+mod caching;
+mod damage;
+mod downloads;
+mod fixture;
+mod mistakes;
+mod published;
+mod results;
+mod scheduling;
+mod server;
