@@ -1,10 +1,14 @@
 //! A graph's place in the model.
 
-use anyhow::Result;
+use std::f64::consts::TAU;
+
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use renorm_graph::Graph;
 use renorm_stage::{Artifact, Kind, Table};
 
-use crate::circle::separation;
+use crate::circle::{Position, position, separation};
+use crate::field::to_field_pull;
 
 pub const COORDINATES: Kind = Kind("coordinates");
 
@@ -25,8 +29,26 @@ impl Coordinates {
         self.theta.len()
     }
 
+    /// Refuses the coordinates of another graph, as far as the count of nodes shows it.
+    pub fn of(self, graph: &Graph) -> Result<Self> {
+        let (own, nodes) = (self.nodes(), graph.nodes());
+        ensure!(own == nodes, "there are coordinates for {own} nodes, but the graph has {nodes}");
+        Ok(self)
+    }
+
     pub(crate) fn pulls(&self) -> Vec<f64> {
-        self.kappa.iter().map(|kappa| self.beta.max(1.0) * (self.mu.sqrt() * kappa).ln()).collect()
+        let (exponent, root) = (self.beta.max(1.0), self.mu.sqrt());
+        self.kappa.par_iter().map(|kappa| exponent * (root * kappa).ln()).collect()
+    }
+
+    /// The positions and pulls of `nodes`, in the units of a [`Field`](crate::field::Field).
+    pub(crate) fn for_field(&self, nodes: &[u32]) -> (Vec<Position>, Vec<f32>) {
+        let pulls = self.pulls();
+        let of_node = |&node: &u32| {
+            let pull = to_field_pull(pulls[node as usize], self.beta, TAU * self.radius);
+            (position(self.theta[node as usize]), pull)
+        };
+        nodes.par_iter().map(of_node).unzip()
     }
 
     /// The energy of any pair.

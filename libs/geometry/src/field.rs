@@ -9,7 +9,7 @@
 use std::f64::consts::LOG2_E;
 
 use crate::circle::{self, Position, TURN};
-use crate::lanes::{log2, logistic2, softplus2, vectorized};
+use crate::lanes::{exp2_negative, log2, logistic2, softplus2, vectorized};
 
 pub const LANES: usize = 8;
 
@@ -37,6 +37,8 @@ pub struct Field {
     bands: Vec<Band>,
     /// For each node, its band and its place there.
     places: Vec<(u32, u32)>,
+    /// For `d = 2^i`, `log2` of the mean of `(x/d)^−β` over the circle, counting only `d < x` one way.
+    tails: [f32; 33],
 }
 
 /// How much a sum may be simplified.
@@ -46,6 +48,8 @@ pub struct Tolerance {
     pub energy: f32,
     /// The farthest of a merged run is at most this many times as far as the nearest.
     pub ratio: f32,
+    /// From this many times the distance at which merging starts, nodes count as evenly spread.
+    pub horizon: f32,
 }
 
 /// All nodes but one, as that one sees them. The lengths are multiples of [`LANES`].
@@ -59,10 +63,7 @@ pub struct View {
 impl Field {
     pub fn new(beta: f64, positions: &[Position], pulls: &[f32]) -> Self {
         let beta = beta as f32;
-        let (lowest, width) = (
-            pulls.iter().copied().fold(f32::MAX, f32::min),
-            crate::embedder::tune("BW", 1.5) * beta.max(1.0),
-        );
+        let (lowest, width) = (pulls.iter().copied().fold(f32::MAX, f32::min), 1.5 * beta.max(1.0));
         let (mut bands, mut places) = (Vec::<Band>::new(), vec![(0, 0); positions.len()]);
         for node in circle::order(positions).into_iter().map(|node| node as usize) {
             let index = ((pulls[node] - lowest) / width) as usize;
@@ -73,19 +74,39 @@ impl Field {
             let band = &mut bands[index];
             places[node] = (index as u32, band.positions.len() as u32);
             band.masses.push(
-                band.masses[band.pulls.len()]
-                    + f64::from(crate::lanes::exp2_negative(pulls[node] - band.top)),
+                band.masses[band.pulls.len()] + f64::from(exp2_negative(pulls[node] - band.top)),
             );
             band.positions.push(positions[node]);
             band.pulls.push(pulls[node]);
         }
-        Self { beta, bands, places }
+        let tail = |octave: usize| {
+            let (d, exponent) = ((octave as f64).exp2(), 1.0 - f64::from(beta));
+            let span = (TURN / 2.0 / d).ln().max(1e-3);
+            let integral =
+                if exponent == 0.0 { span } else { (exponent * span).exp_m1() / exponent };
+            (integral * d / TURN).log2() as f32
+        };
+        Self { beta, bands, places, tails: std::array::from_fn(tail) }
     }
 
     /// Fills `view` with what `node` would see from `position`. Runs are merged only from `margin`
     /// beyond where they could be, so the view also serves positions within that margin.
-    #[inline(always)]
     pub fn look(
+        &self,
+        node: usize,
+        position: Position,
+        margin: f32,
+        tolerance: Tolerance,
+        view: &mut View,
+    ) {
+        vectorized(
+            #[inline(always)]
+            || self.fill(node, position, margin, tolerance, view),
+        );
+    }
+
+    #[inline(always)]
+    fn fill(
         &self,
         node: usize,
         position: Position,
@@ -96,6 +117,8 @@ impl Field {
         let (own_band, own_place) = (self.places[node].0 as usize, self.places[node].1 as usize);
         let pull = self.bands[own_band].pulls[own_place];
         view.clear();
+        // The expected links to nodes beyond the horizon.
+        let mut beyond = 0.0;
         for (index, band) in
             self.bands.iter().enumerate().filter(|(_, band)| !band.pulls.is_empty())
         {
@@ -103,8 +126,15 @@ impl Field {
             let start = view.offsets.len();
             let (count, next) =
                 (band.pulls.len(), band.positions.partition_point(|&other| other < position));
-            let ahead = band.walk::<true>(position, next, count, near, tolerance.ratio, view);
-            band.walk::<false>(position, next, count - ahead, near, tolerance.ratio, view);
+            let (ahead, a) = band.walk::<true>(position, next, count, near, tolerance, view);
+            let (_, b) = band.walk::<false>(position, next, count - ahead, near, tolerance, view);
+            for cut in [a, b].into_iter().flatten() {
+                let octave = log2(cut);
+                let [low, high] = [0, 1].map(|step| self.tails[octave as usize + step]);
+                let energy = self.beta * octave - pull - band.top;
+                let tail = low + (high - low) * octave.fract();
+                beyond += band.masses[count] as f32 * exp2_negative(tail - energy);
+            }
             if index == own_band {
                 // The node is near itself, so it was taken alone.
                 let own = (circle::offset(position, band.positions[own_place]), pull);
@@ -115,6 +145,15 @@ impl Field {
                 }
             }
         }
+        if beyond > 0.0 {
+            // As very many nodes at the far side, each with a very small chance.
+            let far = (TURN / 2.0) as f32;
+            view.push(
+                far,
+                separation_energy(self.beta, far) - pull - 20.0,
+                beyond * (1 << 20) as f32,
+            );
+        }
         while !view.offsets.len().is_multiple_of(LANES) {
             view.push(1.0, 0.0, 0.0);
         }
@@ -122,8 +161,8 @@ impl Field {
 }
 
 impl Band {
-    /// Adds up to `most` nodes, ahead of `from` or behind it, and returns how many. The walk ahead
-    /// stops at half a turn.
+    /// Adds up to `most` nodes, ahead of `from` or behind it, up to half a turn. Returns how many,
+    /// and the distance that they reach if the horizon cut the walk short.
     #[inline(always)]
     fn walk<const AHEAD: bool>(
         &self,
@@ -131,21 +170,23 @@ impl Band {
         next: usize,
         most: usize,
         near: f32,
-        ratio: f32,
+        Tolerance { ratio, horizon, .. }: Tolerance,
         view: &mut View,
-    ) -> usize {
+    ) -> (usize, Option<f32>) {
         let count = self.positions.len();
         let distance = |at: usize| match AHEAD {
             true => self.positions[at].wrapping_sub(from) as f32,
             false => from.wrapping_sub(self.positions[at]) as f32,
         };
         let (sign, half_turn) = (if AHEAD { 1.0 } else { -1.0 }, (TURN / 2.0) as f32);
-        let (mut taken, mut size) = (0, 1);
+        let (mut taken, mut size, mut reached) = (0, 1, horizon * near);
         while taken < most {
             let first = if AHEAD { next + taken } else { next + count - 1 - taken };
             let first = if first >= count { first - count } else { first };
             let nearest = distance(first);
-            if AHEAD && nearest > half_turn {
+            if nearest > horizon * near && horizon * near < half_turn / 4.0 {
+                return (taken, Some(reached));
+            } else if AHEAD && nearest > half_turn {
                 break;
             }
             if nearest < near {
@@ -168,9 +209,9 @@ impl Band {
                 self.top + log2(mass / size as f32),
                 size as f32,
             );
-            taken += size;
+            (taken, reached) = (taken + size, reached.max(distance(last(size))));
         }
-        taken
+        (taken, (horizon * near < half_turn / 4.0).then_some(reached))
     }
 }
 

@@ -18,9 +18,11 @@ mod lanes;
 mod mean_field;
 pub mod quality;
 mod renormalization;
+mod ring;
 
 pub use crate::coordinates::{COORDINATES, Coordinates};
 pub use crate::generator::{Drawn, HypBench};
 pub use crate::renormalization::{Replica, renormalize};
+pub use crate::ring::draw_links;
 
 renorm_stage::code!();

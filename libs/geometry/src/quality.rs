@@ -1,58 +1,90 @@
 //! How well coordinates describe a graph, in near-linear time.
 
-use std::f64::consts::{LN_2, PI, TAU};
+use std::collections::BTreeMap;
+use std::f64::consts::{LN_2, LN_10, PI};
 
 use rayon::prelude::*;
 use renorm_graph::{Graph, Random};
 
 use crate::Coordinates;
-use crate::circle::{self, Position};
-use crate::field::{Field, Tolerance, View, to_field_pull};
+use crate::field::{Field, Tolerance, View};
 
-const PRECISE: Tolerance = Tolerance { energy: 4.0, ratio: 1.25 };
+const PRECISE: Tolerance = Tolerance { energy: 4.0, ratio: 1.25, horizon: f32::INFINITY };
+/// Above this many nodes, the likelihood is summed over a sample of about as many.
+const SAMPLED_NODES: usize = 1 << 15;
 const ROUTES: usize = 10_000;
 const SAMPLED_PAIRS: usize = 2_000_000;
 
-/// Measures each node's view of all the others, given its pull.
-fn per_node(
-    coordinates: &Coordinates,
-    measure: impl Fn(&View, f32, f32) -> f32 + Sync,
-) -> Vec<f64> {
-    let (beta, order) = (coordinates.beta, coordinates.order());
-    let (pulls, circumference) = (coordinates.pulls(), TAU * coordinates.radius);
-    // In angular order, one node's view is mostly in cache from the last one's.
-    let (positions, pulls): (Vec<Position>, Vec<f32>) = (order.iter().map(|&node| node as usize))
-        .map(|node| {
-            (
-                circle::position(coordinates.theta[node]),
-                to_field_pull(pulls[node], beta, circumference),
-            )
-        })
-        .unzip();
-    let field = Field::new(beta, &positions, &pulls);
-    let measure = |view: &mut View, rank: usize| {
-        field.look(rank, positions[rank], 1.0, PRECISE, view);
-        measure(view, beta as f32, pulls[rank])
-    };
-    let by_rank: Vec<f32> =
-        (0..order.len()).into_par_iter().map_init(View::default, measure).collect();
-    let mut by_node = vec![0.0; order.len()];
-    order.iter().zip(by_rank).for_each(|(&node, value)| by_node[node as usize] = value.into());
-    by_node
-}
-
-pub fn expected_degrees(coordinates: &Coordinates) -> Vec<f64> {
-    per_node(coordinates, |view, beta, pull| view.expected_degree(beta, 0.0, pull))
-}
-
 /// `Σ_links ln p + Σ_others ln(1 − p)`, which is `−Σ_links E + Σ_all ln(1 − p)`, to about 0.1%.
 pub fn log_likelihood(graph: &Graph, coordinates: &Coordinates) -> f64 {
+    summed_over(graph, coordinates, SAMPLED_NODES)
+}
+
+fn summed_over(graph: &Graph, coordinates: &Coordinates, most: usize) -> f64 {
     let energy = coordinates.energies();
-    let of_links =
-        |node: usize| graph.neighbours(node).iter().map(|&other| energy(node as u32, other)).sum();
+    let of_links = |node: usize| {
+        let later = graph.neighbours(node).iter().filter(|&&other| other as usize > node);
+        later.map(|&other| energy(node as u32, other)).sum()
+    };
     let links: Vec<f64> = (0..graph.nodes()).into_par_iter().map(of_links).collect();
-    let pairs = per_node(coordinates, |view, beta, pull| view.cost_of_no_links(beta, 0.0, pull));
-    -(links.iter().sum::<f64>() + LN_2 * pairs.iter().sum::<f64>()) / 2.0
+
+    // A node's term grows with its degree, and so does its chance to be in the sample.
+    let order = coordinates.order();
+    let total = (2 * graph.edge_count() + graph.nodes()) as f64;
+    let rate = if graph.nodes() > most { most as f64 / total } else { 1.0 };
+    let (mut sample, mut due) = (Vec::new(), 0.5);
+    for (rank, &node) in order.iter().enumerate() {
+        let chance = (rate * (graph.degree(node as usize) + 1) as f64).min(1.0);
+        due += chance;
+        if due >= 1.0 {
+            due -= 1.0;
+            sample.push((rank, chance));
+        }
+    }
+    let (positions, pulls) = coordinates.for_field(&order);
+    let field = Field::new(coordinates.beta, &positions, &pulls);
+    let of_pairs = |view: &mut View, &(rank, chance): &(usize, f64)| {
+        field.look(rank, positions[rank], 1.0, PRECISE, view);
+        f64::from(view.cost_of_no_links(coordinates.beta as f32, 0.0, pulls[rank])) / chance
+    };
+    let pairs: Vec<f64> = sample.par_iter().map_init(View::default, of_pairs).collect();
+    -(links.iter().sum::<f64>() + LN_2 * pairs.iter().sum::<f64>() / 2.0)
+}
+
+/// Pairs of like rescaled distance `χ = e^(E/β)`.
+#[derive(Clone, Copy, Default)]
+pub struct DistanceBin {
+    pub pairs: f64,
+    pub links: f64,
+    pub mean_chi: f64,
+}
+
+/// Five bins to a decade of χ. Links are all counted. Pairs are sampled by how far apart they lie in
+/// the angular order, evenly within each doubling, so the few close ones are not missed.
+pub fn distance_bins(graph: &Graph, coordinates: &Coordinates) -> Vec<DistanceBin> {
+    let (energy, order, nodes) = (coordinates.energies(), coordinates.order(), graph.nodes());
+    let ln_chi = |i, j| energy(i, j) / coordinates.beta;
+    let bin = |ln_chi: f64| (5.0 * ln_chi / LN_10).floor() as i64;
+    let (mut bins, mut random) = (BTreeMap::<i64, DistanceBin>::new(), Random::new(0, "pairs"));
+    for start in (0..).map(|doubling| 1usize << doubling).take_while(|&start| 2 * start <= nodes) {
+        let width = start.min(nodes / 2 + 1 - start);
+        let draws = (width * nodes).min(SAMPLED_PAIRS / 4);
+        for draw in 0..draws {
+            let pair = if draws == width * nodes { draw } else { random.below(width * nodes) };
+            let (rank, gap) = (pair % nodes, start + pair / nodes);
+            // Opposite nodes are met from both ends.
+            let weight =
+                (width * nodes) as f64 / draws as f64 / if 2 * gap == nodes { 2.0 } else { 1.0 };
+            let ln_chi = ln_chi(order[rank], order[(rank + gap) % nodes]);
+            let bin = bins.entry(bin(ln_chi)).or_default();
+            bin.pairs += weight;
+            bin.mean_chi += weight / bin.pairs * (ln_chi.exp() - bin.mean_chi);
+        }
+    }
+    for (i, j) in graph.edges() {
+        bins.entry(bin(ln_chi(i, j))).and_modify(|bin| bin.links += 1.0);
+    }
+    bins.into_values().collect()
 }
 
 /// The share of sampled pairs between which a packet arrives by always stepping to the neighbour
@@ -114,6 +146,8 @@ fn distinct_pair(mut random: Random, nodes: usize) -> (usize, usize) {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::TAU;
+
     use super::*;
     use crate::generator::draw_graph;
     use crate::mean_field::probability;
@@ -128,7 +162,11 @@ mod tests {
                 truth.theta.iter_mut().for_each(|theta| *theta += 0.15 * (5.0 * *theta).sin());
             }
             let (energy, mut exact) = (truth.energies(), 0.0);
-            for (i, found) in (0..).zip(expected_degrees(&truth)) {
+            let (positions, pulls) = truth.for_field(&(0..1500).collect::<Vec<_>>());
+            let (field, mut view) = (Field::new(beta, &positions, &pulls), View::default());
+            for (i, node) in (0..).zip(0..1500) {
+                field.look(node, positions[node], 1.0, PRECISE, &mut view);
+                let found = f64::from(view.expected_degree(beta as f32, 0.0, pulls[node]));
                 let others = || (0..1500).filter(|&j| j != i);
                 let degree: f64 = others().map(|j| probability(energy(i, j))).sum();
                 assert!(
@@ -141,6 +179,24 @@ mod tests {
             }
             let found = log_likelihood(&graph, &truth);
             assert!((found / exact - 1.0).abs() < 1e-3, "β {beta}: {found} ≠ {exact}");
+        }
+    }
+
+    #[test]
+    fn the_sampled_likelihood_matches_the_sum_over_all_nodes() {
+        let (graph, truth) = draw_graph(150_000, 2.3, 1.5, 8.0, Random::new(0, ""));
+        let [sampled, whole] = [SAMPLED_NODES, usize::MAX].map(|n| summed_over(&graph, &truth, n));
+        assert!(sampled != whole && (sampled / whole - 1.0).abs() < 1e-3, "{sampled} ≠ {whole}");
+    }
+
+    #[test]
+    fn links_by_distance_follow_the_model() {
+        let (graph, truth) = draw_graph(20_000, 2.5, 2.0, 10.0, Random::new(0, ""));
+        let bins = distance_bins(&graph, &truth);
+        let pairs: f64 = bins.iter().map(|bin| bin.pairs).sum();
+        assert!((pairs / (20_000.0 * 19_999.0 / 2.0) - 1.0).abs() < 1e-4);
+        for bin in bins.iter().filter(|bin| bin.links > 1000.0) {
+            assert!((bin.links / bin.pairs * (1.0 + bin.mean_chi.powi(2)) - 1.0).abs() < 0.15);
         }
     }
 

@@ -2,14 +2,17 @@
 
 mod blocks;
 mod graph;
+mod ids;
 mod labels;
 mod nodes;
 mod random;
 mod sparse;
+pub mod spectra;
 pub mod structure;
 
 pub use crate::blocks::Blocks;
 pub use crate::graph::Graph;
+pub use crate::ids::Ids;
 pub use crate::labels::Labels;
 pub use crate::nodes::{Nodes, Role};
 pub use crate::random::Random;

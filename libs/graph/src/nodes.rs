@@ -3,6 +3,8 @@
 use anyhow::{Result, bail};
 use renorm_stage::{Artifact, Table};
 
+use crate::Ids;
+
 /// A node's part in the split that was published with a dataset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -35,24 +37,28 @@ impl Role {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Nodes {
     /// Each node's id in the dataset's own files.
-    pub ids: Vec<u32>,
+    pub ids: Ids,
     pub roles: Vec<Option<Role>>,
 }
 
 impl Nodes {
     pub fn numbered(count: usize) -> Self {
-        Self { ids: (0..count as u32).collect(), roles: vec![None; count] }
+        Self::named((0..count).collect())
+    }
+
+    pub fn named(ids: Ids) -> Self {
+        Self { roles: vec![None; ids.len()], ids }
     }
 }
 
 impl Artifact for Nodes {
     fn to_table(&self) -> Table {
         let roles = self.roles.iter().map(|role| role.map_or("", Role::name));
-        Table::default().with("id", self.ids.clone()).with_text("split", roles)
+        Table::default().with_text("id", self.ids.iter()).with_text("split", roles)
     }
 
     fn from_table(table: &Table) -> Result<Self> {
         let roles = table.text("split")?.into_iter().map(Role::parse).collect::<Result<_>>()?;
-        Ok(Self { ids: table.column("id")?.to_vec(), roles })
+        Ok(Self { ids: table.text("id")?.into_iter().collect(), roles })
     }
 }

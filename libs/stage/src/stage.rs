@@ -5,20 +5,49 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::parameters::{from_typed, to_typed};
-use crate::{Code, Mistake, Outputs, Parameters, Source, Task};
+use crate::{Code, Location, Mistake, Outputs, Parameters, Source, Task};
 
 /// What an artifact holds. Outputs connect only to inputs that accept their kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind(pub &'static str);
 
+impl Kind {
+    /// Figures for people to read, not for another stage.
+    pub const TABLE: Self = Self("table");
+}
+
 pub struct Input {
     pub name: &'static str,
     pub accepts: &'static [Kind],
+    /// Whether a pipeline may leave it unwired.
+    pub optional: bool,
+}
+
+impl Input {
+    pub const fn new(name: &'static str, accepts: &'static [Kind]) -> Self {
+        Self { name, accepts, optional: false }
+    }
+
+    pub const fn optional(name: &'static str, accepts: &'static [Kind]) -> Self {
+        Self { name, accepts, optional: true }
+    }
 }
 
 pub struct Output {
     pub name: &'static str,
     pub kind: Kind,
+    /// Whether a task may do without making it. Only the tasks that read it then fail.
+    pub optional: bool,
+}
+
+impl Output {
+    pub const fn new(name: &'static str, kind: Kind) -> Self {
+        Self { name, kind, optional: false }
+    }
+
+    pub const fn optional(name: &'static str, kind: Kind) -> Self {
+        Self { name, kind, optional: true }
+    }
 }
 
 /// What one task needs, given its parameters.
@@ -33,6 +62,13 @@ pub struct Needs {
 impl Needs {
     pub fn ignoring(names: &[&'static str]) -> Self {
         Self { ignored: names.to_vec(), sources: Vec::new() }
+    }
+
+    /// The file that a parameter names, under that name. Its content is keyed, and its path is not.
+    pub fn file(parameter: &'static str) -> Self {
+        let location = Location::File { parameter };
+        let source = Source { name: parameter.into(), location, only_for: None };
+        Self { ignored: vec![parameter], sources: vec![source] }
     }
 }
 

@@ -89,6 +89,10 @@ impl Table {
         self.columns.first().map_or(0, |(_, array)| array.len())
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(name, _)| name.as_str())
+    }
+
     pub fn column<T: Number>(&self, name: &str) -> Result<&[T]> {
         self.typed(name, numbers)
     }

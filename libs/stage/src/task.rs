@@ -41,6 +41,10 @@ impl Task<'_> {
         A::from_table(self.table(input)?).with_context(|| format!("input `{input}`"))
     }
 
+    pub fn optional_input<A: Artifact>(&self, input: &str) -> Result<Option<A>> {
+        (!self.members(input).is_empty()).then(|| self.input(input)).transpose()
+    }
+
     pub fn timed<T>(&self, measure: &'static str, work: impl FnOnce() -> T) -> T {
         let (mut work, mut result) = (Some(work), None);
         self.host.time(measure, &mut || result = work.take().map(|work| work()));
@@ -73,7 +77,7 @@ impl Outputs {
 pub struct Scores(pub Vec<(String, f64)>);
 
 impl Scores {
-    pub const OUTPUT: Output = Output { name: "scores", kind: Kind("scores") };
+    pub const OUTPUT: Output = Output::new("scores", Kind("scores"));
 }
 
 impl Artifact for Scores {

@@ -6,10 +6,9 @@
 use rayon::prelude::*;
 use renorm_graph::Random;
 
-use super::level::Level;
-use super::tune;
+use super::level::{Level, Link};
 use crate::circle::{Position, offset, shifted};
-use crate::lanes::{rough_log2, smallest, uniform, vectorized};
+use crate::lanes::{log2, rough_log2, smallest, uniform, vectorized};
 
 const CANDIDATES: usize = 16;
 /// Nodes move in this many turns, each seeing the moves of the turns before. Within a turn they
@@ -19,20 +18,19 @@ const TURNS: usize = 4;
 /// The cost of all links, in units of `(β/2) ln 2`.
 pub fn cost(level: &Level, positions: &[Position]) -> f64 {
     let of_node = |node: usize| {
-        let stretch = |link: &super::level::Link| {
-            offset(positions[node], positions[link.to as usize]) * link.tightness
-        };
+        let stretch =
+            |link: &Link| offset(positions[node], positions[link.to as usize]) * link.tightness;
         level
             .links(node)
             .iter()
-            .map(|link| link.count * crate::lanes::log2(1.0 + stretch(link).powi(2)))
+            .map(|link| link.count * log2(1.0 + stretch(link).powi(2)))
             .sum::<f32>()
     };
     (0..level.nodes()).map(|node| f64::from(of_node(node))).sum::<f64>() / 2.0
 }
 
 /// Gives each node in turn the result of `update`.
-pub fn sweep<T: Copy + Send + Sync + Default>(
+fn sweep<T: Copy + Send + Sync + Default>(
     values: &mut [T],
     piece: usize,
     update: impl Fn(&[T], std::iter::StepBy<std::ops::Range<usize>>, &mut [T]) + Sync,
@@ -51,7 +49,8 @@ pub fn sweep<T: Copy + Send + Sync + Default>(
     }
 }
 
-pub fn piece(level: &Level) -> usize {
+/// The nodes in one piece of work.
+fn piece(level: &Level) -> usize {
     (4000 * level.nodes() / (level.link_count() + 20 * level.nodes())).max(1)
 }
 
@@ -72,40 +71,20 @@ pub fn smooth(level: &Level, positions: &mut [Position], range: f32) {
     level.spread(positions);
 }
 
-/// Sweeps of random moves, at a temperature that falls between two values.
-pub fn anneal(
-    level: &Level,
-    positions: &mut [Position],
-    beta: f32,
-    sweeps: usize,
-    [hot, cold]: [f32; 2],
-    random: Random,
-) {
-    let spacing = level.spacing() as f32;
-    let (wide, local) = (tune("WIDE", 1.0), tune("LOCAL", 2.0));
-    for index in 0..sweeps {
-        let temperature = hot + (cold - hot) * index as f32 / (sweeps - 1).max(1) as f32;
-        let (noise, random) = (2.0 * temperature / beta, random.of(index));
-        sweep(positions, piece(level), |positions, nodes, moved| {
-            vectorized(
-                #[inline(always)]
-                || {
-                    for (node, moved) in nodes.zip(moved) {
-                        *moved = choose(
-                            level,
-                            positions,
-                            node,
-                            spacing * local,
-                            wide,
-                            noise,
-                            random.of(node),
-                        );
-                    }
-                },
-            );
-        });
-        level.spread(positions);
-    }
+/// Gives each node a random move, drawn from the Boltzmann distribution at temperature `noise`.
+pub fn shake(level: &Level, positions: &mut [Position], noise: f32, random: Random) {
+    let spacing = 2.0 * level.spacing() as f32;
+    sweep(positions, piece(level), |positions, nodes, moved| {
+        vectorized(
+            #[inline(always)]
+            || {
+                for (node, moved) in nodes.zip(moved) {
+                    *moved = choose(level, positions, node, spacing, noise, random.of(node));
+                }
+            },
+        );
+    });
+    level.spread(positions);
 }
 
 #[inline(always)]
@@ -114,7 +93,6 @@ fn choose(
     positions: &[Position],
     node: usize,
     spacing: f32,
-    wide: f32,
     noise: f32,
     mut random: Random,
 ) -> Position {
@@ -130,7 +108,7 @@ fn choose(
         let [a, b] = [draw >> 32, draw & 0xffff_ffff]
             .map(|half| &links[((half * links.len() as u64) >> 32) as usize]);
         let link = std::hint::select_unpredictable(a.affinity > b.affinity, a, b);
-        (centres[lane], tightness[lane]) = (positions[link.to as usize], link.tightness / wide);
+        (centres[lane], tightness[lane]) = (positions[link.to as usize], link.tightness);
         if lane < CANDIDATES * 3 / 4 {
             tightness[lane - CANDIDATES / 4] = link.tightness;
         }

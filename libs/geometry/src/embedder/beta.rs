@@ -7,13 +7,39 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use renorm_graph::Graph;
+use renorm_graph::{Graph, structure};
 
 use crate::mean_field::{MeanField, bisect, probability};
 
 const SAMPLES: usize = 1 << 13;
 /// Between the hidden degrees of neighbouring classes.
 const CLASS_RATIO: f64 = 1.25;
+
+/// A node's weight in the mean clustering is its degree less one, up to this. Equal weights would
+/// let the nodes of degree 2, whose clustering is 0 or 1, make most of the noise.
+const MAX_WEIGHT: usize = 5;
+
+pub fn observed_clustering(graph: &Graph, common_neighbours: &[u32]) -> f64 {
+    let (mut sum, mut weights) = (0.0, 0.0);
+    for (node, clustering) in
+        structure::local_clustering(graph, common_neighbours).iter().enumerate()
+    {
+        let weight = graph.degree(node).saturating_sub(1).min(MAX_WEIGHT) as f64;
+        (sum, weights) = (sum + weight * clustering.unwrap_or(0.0), weights + weight);
+    }
+    sum / f64::max(weights, 1.0)
+}
+
+/// The mean weight at a Poisson degree: the sum of the chances that it is above 1, 2, and so on.
+fn expected_weight(mean: f64) -> f64 {
+    let (mut exactly, mut above, mut weight) = ((-mean).exp(), -(-mean).exp_m1(), 0.0);
+    for degree in 1..=MAX_WEIGHT {
+        exactly *= mean / degree as f64;
+        above -= exactly;
+        weight += above;
+    }
+    weight
+}
 
 /// The distribution of hidden degrees.
 pub struct Mixture {
@@ -32,7 +58,7 @@ impl Mixture {
         }
         let largest = observed.keys().next_back().map_or(1.0, |&degree| degree as f64);
         let ladder = std::iter::successors(Some(largest), |degree| Some(degree / CLASS_RATIO));
-        let degrees: Vec<f64> = ladder.take_while(|&degree| degree >= 1.0).collect();
+        let degrees: Vec<f64> = ladder.take_while(|&degree| degree >= 0.5).collect();
         let seen = |mean: f64| -(-mean).exp_m1();
         // Poisson likelihoods, relative to that at the observed degree so that none overflows.
         let likelihoods = |&k: &usize| -> Vec<f64> {
@@ -60,13 +86,15 @@ impl Mixture {
         Self { degrees, counts }
     }
 
-    /// The model's mean clustering over the nodes of degree 2 or more.
+    /// What the model expects of [`observed_clustering`].
     pub fn clustering(&self, beta: f64) -> f64 {
+        if self.counts.is_empty() {
+            return 0.0;
+        }
         let model = MeanField::new(beta, self.counts.iter().sum());
         let classes = model.fit(&self.counts, &self.degrees);
-        let two_or_more =
-            |(count, mean): (&f64, &f64)| count * (1.0 - (1.0 + mean) * (-mean).exp());
-        let centres = Choice::new(self.counts.iter().zip(&self.degrees).map(two_or_more));
+        let weight = |(count, &mean): (&f64, &f64)| count * expected_weight(mean);
+        let centres = Choice::new(self.counts.iter().zip(&self.degrees).map(weight));
         let neighbours: Vec<Choice> = (classes.iter())
             .map(|centre| {
                 Choice::new(
@@ -92,8 +120,11 @@ impl Mixture {
 
     /// The same samples serve every β, so the clustering is a smooth function of it.
     pub fn beta_for(&self, clustering: f64, [lowest, highest]: [f64; 2]) -> f64 {
-        bisect(lowest.ln(), highest.ln(), 11, |ln_beta| self.clustering(ln_beta.exp()) - clustering)
-            .exp()
+        let excess = |ln_beta: f64| self.clustering(ln_beta.exp()) - clustering;
+        match excess(lowest.ln()) >= 0.0 {
+            true => lowest,
+            false => bisect(lowest.ln(), highest.ln(), 11, excess).exp(),
+        }
     }
 }
 

@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 use renorm_graph::{Blocks, Graph};
 
-use super::tune;
 use crate::circle::{self, Position, TURN};
 use crate::lanes::{exp2_negative, log2};
+
+/// Evenly spread nodes cannot come closer than about this many spacings.
+const SHORTEST: f32 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct Link {
@@ -18,8 +20,10 @@ pub struct Link {
     pub tightness: f32,
 }
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Level {
+    /// The mean gap between original nodes, in units of position.
+    spacing: f64,
     offsets: Vec<usize>,
     links: Vec<Link>,
     /// The number of original nodes in each.
@@ -29,25 +33,28 @@ pub struct Level {
 impl Level {
     /// The graph itself. `reaches` has each node's factor in its links' lengths, in node spacings.
     pub fn finest(graph: &Graph, common_neighbours: &[u32], reaches: &[f32]) -> Self {
-        let spacing = (TURN / graph.nodes() as f64) as f32;
-        let (cn, dg, floor) = (tune("CN", 1.0), tune("DG", 0.5), tune("FLOOR", 0.7));
-        let links_of = |node: usize| {
-            let neighbours =
-                graph.neighbours(node).iter().zip(&common_neighbours[graph.offsets()[node]..]);
-            neighbours.map(move |(&to, &common)| Link {
-                to,
-                count: 1.0,
-                affinity: (1.0 + cn * common as f32)
-                    / (graph.degree(node) as f32 * graph.degree(to as usize) as f32).powf(dg),
-                tightness: 1.0
-                    / (spacing
-                        * (reaches[node] * reaches[to as usize])
-                            .hypot(floor)
-                            .min(graph.nodes() as f32)),
-            })
-        };
-        let links = (0..graph.nodes()).into_par_iter().flat_map_iter(links_of).collect();
-        Self { offsets: graph.offsets().to_vec(), links, sizes: vec![1; graph.nodes()] }
+        let spacing = TURN / graph.nodes().max(1) as f64;
+        let end = |(node, &reach)| (reach, (graph.degree(node) as f32).sqrt().recip());
+        let ends: Vec<(f32, f32)> = reaches.iter().enumerate().map(end).collect();
+        Self::build(
+            common_neighbours.len(),
+            vec![1; graph.nodes()],
+            || (),
+            |(), node, links| {
+                let link = |(&to, &common): (&u32, &u32)| {
+                    let (own, other) = (ends[node], ends[to as usize]);
+                    let length = ((own.0 * other.0).powi(2) + SHORTEST * SHORTEST).sqrt();
+                    Link {
+                        to,
+                        count: 1.0,
+                        affinity: (1.0 + common as f32) * own.1 * other.1,
+                        tightness: 1.0 / (spacing as f32 * length.min(graph.nodes() as f32)),
+                    }
+                };
+                let common = &common_neighbours[graph.offsets()[node]..];
+                links.extend(graph.neighbours(node).iter().zip(common).map(link));
+            },
+        )
     }
 
     pub fn nodes(&self) -> usize {
@@ -63,28 +70,52 @@ impl Level {
         &self.links[self.offsets[node]..self.offsets[node + 1]]
     }
 
-    /// The mean gap between original nodes, in units of position.
     pub fn spacing(&self) -> f64 {
-        TURN / self.sizes.iter().map(|&size| f64::from(size)).sum::<f64>()
+        self.spacing
     }
 
     /// The same level, in which `order[i]` becomes node `i`.
-    pub fn renumbered(&self, order: &[u32]) -> Self {
+    pub fn renumbered(self, order: &[u32]) -> Self {
         let mut rank = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&node, new)| rank[node as usize] = new);
-        let mut level = Self {
-            offsets: vec![0],
-            links: Vec::with_capacity(self.links.len()),
-            sizes: Vec::new(),
+        let sizes = order.iter().map(|&node| self.sizes[node as usize]).collect();
+        Self::build(
+            self.links.len(),
+            sizes,
+            || (),
+            |(), node, links| {
+                let renumbered = |link: &Link| Link { to: rank[link.to as usize], ..*link };
+                links.extend(self.links(order[node] as usize).iter().map(renumbered));
+            },
+        )
+    }
+
+    /// `links_of` appends each node's links, given scratch space. They are at most `most` in all.
+    fn build<S>(
+        most: usize,
+        sizes: Vec<u32>,
+        scratch: impl Fn() -> S + Sync,
+        links_of: impl Fn(&mut S, usize, &mut Vec<Link>) + Sync,
+    ) -> Self {
+        let nodes = sizes.len();
+        let size = nodes.div_ceil(rayon::current_num_threads()).max(256);
+        let part = |first: usize| {
+            // The first part becomes the whole. Capacity that is never touched costs no memory.
+            let (mut links, mut scratch) = (Vec::with_capacity(most), scratch());
+            let end = |node| {
+                links_of(&mut scratch, node, &mut links);
+                links.len()
+            };
+            ((first..nodes.min(first + size)).map(end).collect::<Vec<_>>(), links)
         };
-        for node in order.iter().map(|&node| node as usize) {
-            level.links.extend(
-                self.links(node).iter().map(|link| Link { to: rank[link.to as usize], ..*link }),
-            );
-            level.offsets.push(level.links.len());
-            level.sizes.push(self.sizes[node]);
+        let parts: Vec<_> = (0..nodes).into_par_iter().step_by(size).map(part).collect();
+        let (mut offsets, mut all) = (vec![0], Vec::new());
+        for (ends, links) in parts {
+            offsets.extend(ends.iter().map(|end| all.len() + end));
+            if all.is_empty() { all = links } else { all.extend(links) }
         }
-        level
+        let spacing = TURN / sizes.iter().map(|&size| f64::from(size)).sum::<f64>();
+        Self { spacing, offsets, links: all, sizes }
     }
 
     /// The level whose nodes are `blocks`.
@@ -92,62 +123,44 @@ impl Level {
         let size =
             |block| blocks.members(block).iter().map(|&member| self.sizes[member as usize]).sum();
         let sizes: Vec<u32> = (0..blocks.count()).map(size).collect();
-        let spacing = self.spacing() as f32 * tune("SOFT", 0.5);
-        let part = |range: &[usize]| {
-            let (mut links, mut ends) = (Vec::<Link>::new(), Vec::new());
-            let mut slot = vec![usize::MAX; blocks.count()];
-            for &block in range {
-                let start = links.len();
-                for link in
-                    blocks.members(block).iter().flat_map(|&member| self.links(member as usize))
-                {
+        let spacing = self.spacing as f32 / 2.0;
+        // For each other block, where its bundle lies if this block has one.
+        let slots = || vec![u32::MAX; blocks.count()];
+        Self::build(self.links.len(), sizes.clone(), slots, |slots, block, links| {
+            let start = links.len();
+            for &member in blocks.members(block) {
+                for link in self.links(member as usize) {
                     let to = blocks.block_of()[link.to as usize];
                     if to as usize == block {
                         continue;
                     }
-                    if !(start..links.len()).contains(&slot[to as usize]) {
-                        slot[to as usize] = links.len();
+                    let slot = &mut slots[to as usize];
+                    if !(start..links.len()).contains(&(*slot as usize)) {
+                        *slot = links.len() as u32;
                         links.push(Link { to, count: 0.0, affinity: 0.0, tightness: 0.0 });
                     }
-                    let bundle = &mut links[slot[to as usize]];
+                    let bundle = &mut links[*slot as usize];
                     bundle.count += link.count;
                     bundle.affinity += link.affinity;
                     bundle.tightness += link.count * log2(link.tightness);
                 }
-                // The geometric mean, loosened by not knowing where in the clusters the ends lie.
-                for bundle in &mut links[start..] {
-                    let extent = spacing * (sizes[block] + sizes[bundle.to as usize]) as f32;
-                    bundle.tightness =
-                        exp2_negative(bundle.tightness / bundle.count).min(1.0 / extent);
-                }
-                ends.push(links.len());
             }
-            (links, ends)
-        };
-        let all: Vec<usize> = (0..blocks.count()).collect();
-        let parts: Vec<_> = all.par_chunks(all.len() / 16 + 256).map(part).collect();
-        let mut level = Self {
-            offsets: vec![0],
-            links: Vec::with_capacity(parts.iter().map(|p| p.0.len()).sum()),
-            sizes,
-        };
-        for (links, ends) in parts {
-            level.offsets.extend(ends.iter().map(|end| level.links.len() + end));
-            level.links.extend(links);
-        }
-        level
+            // The geometric mean, loosened by not knowing where in the clusters the ends lie.
+            for bundle in &mut links[start..] {
+                let extent = spacing * (sizes[block] + sizes[bundle.to as usize]) as f32;
+                bundle.tightness = exp2_negative(bundle.tightness / bundle.count).min(1.0 / extent);
+            }
+        })
     }
 
     /// Keeps the order of `positions`, and gives each node an arc as long as its size. This stands
     /// in for the repulsion of the pairs that are not linked.
     pub fn spread(&self, positions: &mut [Position]) {
-        let (spacing, mut before, mut drift) = (self.spacing(), 0.0, 0.0);
+        let (spacing, mut before) = (self.spacing, 0.0);
         for node in circle::order(positions).into_iter().map(|node| node as usize) {
             let size = f64::from(self.sizes[node]);
             positions[node] = ((before + size / 2.0) * spacing) as Position;
             before += size;
-            drift += 0.0;
         }
-        let _ = drift;
     }
 }

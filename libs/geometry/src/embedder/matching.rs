@@ -1,67 +1,56 @@
 //! Which nodes to merge for the next level.
 
+use rayon::prelude::*;
 use renorm_graph::{Blocks, Random};
 
-use super::level::Level;
-use super::tune;
-use crate::circle::{Position, offset};
+use super::level::{Level, Link};
+
+const ALONE: u32 = u32::MAX;
 
 /// Each node that is still alone joins the neighbour, or the neighbour's cluster, that it has the
-/// most affinity with for their size. So the count at least halves, even on a star.
-pub fn clusters(level: &Level, guide: Option<&[Position]>, mut random: Random) -> Blocks {
-    const ALONE: u32 = u32::MAX;
-    let volumes: Vec<f32> =
-        (0..level.nodes()).map(|node| level.links(node).iter().map(|l| l.affinity).sum()).collect();
-    let (ps, pv, pg) = (tune("PS", 0.5), tune("PV", 0.5), tune("PG", 1.0));
-    let bulk: Vec<f32> = (0..level.nodes())
-        .map(|node| (level.sizes[node] as f32).powf(ps) * volumes[node].powf(pv))
-        .collect();
-    let (mut cluster_of, mut bulks) = (vec![ALONE; level.nodes()], Vec::<f32>::new());
-    let mut isolated = None;
-    let mut order = random.permutation(level.nodes());
-    if tune("SORT", 1.0) > 0.0 {
-        let strongest: Vec<f32> = (0..level.nodes())
-            .map(|node| {
-                level
-                    .links(node)
-                    .iter()
-                    .map(|l| l.affinity / bulk[l.to as usize])
-                    .fold(0.0, f32::max)
-                    / bulk[node]
-            })
-            .collect();
-        order.sort_by(|&a, &b| strongest[b as usize].total_cmp(&strongest[a as usize]));
-    }
-    for node in order.into_iter().map(|node| node as usize) {
-        if cluster_of[node] != ALONE {
+/// most affinity with for their bulk. So the count at least halves, even on a star.
+pub fn clusters(level: &Level, random: Random) -> Blocks {
+    let bulk = |node| {
+        let volume: f32 = level.links(node).iter().map(|link| link.affinity).sum();
+        (level.sizes[node] as f32 * volume).sqrt()
+    };
+    // A node's own bulk, and once it is in a cluster, that cluster.
+    let mut nodes: Vec<(f32, u32)> =
+        (0..level.nodes()).into_par_iter().map(|node| (bulk(node), ALONE)).collect();
+
+    // The surest merges come first; ties fall at random.
+    let urgency = |node: usize| {
+        let scores = level.links(node).iter().map(|link| link.affinity / nodes[link.to as usize].0);
+        let best = scores.fold(0.0, f32::max) / nodes[node].0.max(f32::MIN_POSITIVE);
+        (!best.to_bits(), random.of(node).bits() as u32, node as u32)
+    };
+    let mut order: Vec<_> = (0..level.nodes()).into_par_iter().map(urgency).collect();
+    order.par_sort_unstable();
+
+    let (mut bulks, mut isolated) = (Vec::<f32>::new(), None);
+    for node in order.into_iter().map(|(.., node)| node as usize) {
+        if nodes[node].1 != ALONE {
             continue;
         }
-        let score = |link: &super::level::Link| {
-            let other = link.to as usize;
-            let near = guide.map_or(1.0, |x| {
-                (1.0 + (offset(x[node], x[other]) * link.tightness).abs()).powf(-pg)
-            });
-            near * link.affinity / bulks.get(cluster_of[other] as usize).unwrap_or(&bulk[other])
+        let score = |link: &Link| {
+            let (own, cluster) = nodes[link.to as usize];
+            (link.affinity / bulks.get(cluster as usize).unwrap_or(&own), link.to as usize)
         };
-        let best = level
-            .links(node)
-            .iter()
-            .map(|link| (score(link), link.to))
-            .max_by(|a, b| a.0.total_cmp(&b.0));
+        let best = level.links(node).iter().map(score).max_by(|a, b| a.0.total_cmp(&b.0));
         // A finished component pairs up with another.
-        let Some(partner) = best.map(|best| best.1 as usize).or_else(|| isolated.take()) else {
+        let Some(partner) = best.map(|best| best.1).or_else(|| isolated.take()) else {
             isolated = Some(node);
             continue;
         };
-        if cluster_of[partner] == ALONE {
-            cluster_of[partner] = bulks.len() as u32;
-            bulks.push(bulk[partner]);
+        if nodes[partner].1 == ALONE {
+            nodes[partner].1 = bulks.len() as u32;
+            bulks.push(nodes[partner].0);
         }
-        cluster_of[node] = cluster_of[partner];
-        bulks[cluster_of[node] as usize] += bulk[node];
+        nodes[node].1 = nodes[partner].1;
+        bulks[nodes[node].1 as usize] += nodes[node].0;
     }
     if let Some(node) = isolated {
-        cluster_of[node] = bulks.len() as u32;
+        nodes[node].1 = bulks.len() as u32;
     }
-    Blocks::new(cluster_of)
+    Blocks::new(nodes.into_iter().map(|(_, cluster)| cluster).collect())
 }

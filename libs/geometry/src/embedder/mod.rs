@@ -1,189 +1,145 @@
 //! Coordinates from links alone, in near-linear time.
+//!
+//! 1. `beta` finds the β at which the model closes as many triangles as the graph.
+//! 2. `arrange` orders the nodes by their links, from a coarse version of the graph down.
+//! 3. `polish` raises the full likelihood by small moves, and fits each κ to its node's degree.
 
 mod anneal;
+mod arcs;
+mod arrange;
 mod beta;
 mod level;
 mod matching;
 mod polish;
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use renorm_graph::{Graph, Random, structure};
+use serde::{Deserialize, Serialize};
 
+use self::arrange::Arranger;
 use self::beta::Mixture;
 use self::level::Level;
 use self::polish::Polisher;
-use crate::Coordinates;
-use crate::circle::{self, Position};
-use crate::field::{from_field_pull, to_field_pull};
 use crate::mean_field::{self, MeanField};
+use crate::{Coordinates, circle};
 
-pub fn tune(name: &str, default: f32) -> f32 {
-    static V: std::sync::LazyLock<std::collections::HashMap<String, f32>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect()
-        });
-    V.get(name).copied().unwrap_or(default)
+/// The range in which β is sought. Below it, clustering hardly depends on β.
+pub const BETA_RANGE: [f64; 2] = [0.3, 25.0];
+/// The expected degree that an isolated node is given, since a κ of 0 has no radius.
+const LEAST_DEGREE: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effort {
+    /// Neighbourhoods stay together, but the order within them is rough.
+    Draft,
+    #[default]
+    Full,
 }
 
 pub struct Options {
+    /// Inferred from the clustering if unset.
     pub beta: Option<f64>,
+    /// The least β that may be inferred.
+    pub min_beta: f64,
+    pub effort: Effort,
+    /// Whether each κ is fitted to the final angles. Otherwise it is right for random ones.
+    pub fit_kappa: bool,
+    /// Whether μ is the closed form for large graphs. That rescales κ, and changes no probability.
+    pub asymptotic_mu: bool,
+    /// Coordinates to polish, in place of steps 1 and 2.
+    pub start: Option<Coordinates>,
     pub random: Random,
 }
 
-fn arrange(
-    level: &Level,
-    guide: Option<&[Position]>,
-    beta: f32,
-    depth: usize,
-    total: usize,
-    restarted: bool,
-    random: Random,
-) -> Vec<Position> {
-    if level.nodes() <= 3 {
-        let mut positions = guide.map_or(vec![0; level.nodes()], <[u32]>::to_vec);
-        level.spread(&mut positions);
-        return positions;
+impl Options {
+    pub fn new(random: Random) -> Self {
+        Self {
+            beta: None,
+            min_beta: BETA_RANGE[0],
+            effort: Effort::Full,
+            fit_kappa: true,
+            asymptotic_mu: false,
+            start: None,
+            random,
+        }
     }
-    if !restarted && level.nodes() <= tune("RN", 200.0) as usize {
-        let tries = (0..tune("R", 4.0) as usize)
-            .map(|r| arrange(level, guide, beta, depth, total, true, random.named("try").of(r)));
-        return tries
-            .map(|p| (anneal::cost(level, &p), p))
-            .min_by(|a, b| a.0.total_cmp(&b.0))
-            .unwrap()
-            .1;
-    }
-    let t0 = std::time::Instant::now();
-    let blocks = matching::clusters(level, guide, random.named("matching"));
-    let coarse_guide: Option<Vec<Position>> = guide.map(|x| {
-        (0..blocks.count())
-            .map(|b| {
-                x[*blocks.members(b).iter().max_by_key(|&&m| level.sizes[m as usize]).unwrap()
-                    as usize]
-            })
-            .collect()
-    });
-    let c = level.contracted(&blocks);
-    let t1 = t0.elapsed();
-    let coarse = arrange(
-        &c,
-        coarse_guide.as_deref(),
-        beta,
-        depth + 1,
-        total,
-        restarted,
-        random.named("coarser"),
-    );
-    drop(c);
-    let t0 = std::time::Instant::now();
-    let inherited: Vec<Position> =
-        blocks.block_of().iter().map(|&block| coarse[block as usize]).collect();
-    let order = circle::order(&inherited);
-    let level = level.renumbered(&order);
-    let mut positions: Vec<Position> = order.iter().map(|&node| inherited[node as usize]).collect();
-    let gap = (circle::TURN / level.nodes() as f64) as f32;
-    level.spread(&mut positions);
-    let smooths = if depth == 0 { tune("SM0", 4.0) } else { tune("SM", 4.0) } as usize;
-    for i in 0..smooths {
-        anneal::smooth(
-            &level,
-            &mut positions,
-            gap * tune("RANGE", 8.0).powf(1.0 - i as f32 / smooths as f32),
-        );
-    }
-    let (sweeps, temps) = if depth == 0 {
-        (tune("S0", 100.0), [tune("H0", 2.0), tune("C0", 0.4)])
-    } else {
-        (tune("S", 30.0), [tune("H", 2.0), tune("C", 0.5)])
-    };
-    anneal::anneal(&level, &mut positions, beta, sweeps as usize, temps, random.named("anneal"));
-    if tune("V", 0.0) > 1.0 && !restarted {
-        eprintln!(
-            "  depth {depth} n {} e {} coarsen {t1:.1?} refine {:.1?} cost {:.0}",
-            level.nodes(),
-            level.link_count(),
-            t0.elapsed(),
-            anneal::cost(&level, &positions)
-        );
-    }
-    let mut result = vec![0; order.len()];
-    order.iter().zip(positions).for_each(|(&node, position)| result[node as usize] = position);
-    result
 }
 
-pub fn embed(graph: &Graph, options: Options, _progress: &dyn Fn(u64, u64)) -> Coordinates {
-    let t = std::time::Instant::now();
-    let lap = |what: &str| {
-        if tune("V", 0.0) > 0.0 {
-            eprintln!(" {what} {:.1?}", t.elapsed())
-        }
-    };
-    let nodes = graph.nodes();
-    let length = nodes as f64;
-    let common = structure::common_neighbours(graph);
-    lap("triangles");
-    let beta = options.beta.unwrap_or_else(|| {
-        Mixture::of(graph).beta_for(structure::clustering_from(graph, &common), [0.3, 25.0])
-    });
-    lap("beta");
-    let model = MeanField::new(beta, length);
-    let exponent = beta.max(1.0);
-    let raw: Vec<f64> =
-        (0..nodes).map(|node| exponent * (graph.degree(node) as f64).max(0.1).ln()).collect();
-    let classes = mean_field::classes(raw.iter().copied(), 0.1 * exponent);
-    let shift = model.shift_for(&classes, &classes, 2.0 * graph.edge_count() as f64);
-    let mu = (shift / exponent).exp();
-    let pulls: Vec<f64> = raw.iter().map(|pull| pull + shift / 2.0).collect();
-    let reaches: Vec<f32> =
-        pulls.iter().map(|pull| (pull / beta).exp() as f32 * tune("REACH", 1.0)).collect();
-    let finest = Level::finest(graph, &common, &reaches);
-    lap("finest");
-    let mut positions = arrange(&finest, None, beta as f32, 0, nodes, false, options.random);
-    for cycle in 0..tune("VC", 0.0) as usize {
-        let next = arrange(
-            &finest,
-            Some(&positions),
-            beta as f32,
-            0,
-            nodes,
-            false,
-            options.random.of(cycle),
-        );
-        if anneal::cost(&finest, &next) < anneal::cost(&finest, &positions) {
-            positions = next
-        }
-    }
-    drop(finest);
-    lap("arrange");
+pub struct Embedding {
+    pub coordinates: Coordinates,
+    /// Set if the graph's clustering is that of a β of 1 or less, where most links are long.
+    pub weak_clustering: Option<f64>,
+}
 
-    let order = circle::order(&positions);
-    let sorted = graph.induced(&order);
-    let mut polisher = Polisher {
-        graph: &sorted,
-        beta,
-        positions: order.iter().map(|&node| positions[node as usize]).collect(),
-        pulls: order
-            .iter()
-            .map(|&node| to_field_pull(pulls[node as usize], beta, length))
-            .collect(),
+/// `progress` is told the share of the work that is done.
+pub fn embed(graph: &Graph, mut options: Options, progress: &dyn Fn(u64, u64)) -> Embedding {
+    let polishes = options.effort == Effort::Full || options.fit_kappa;
+    let report = |share: f64| progress((1000.0 * share) as u64, if polishes { 2000 } else { 1000 });
+    let mut embedding = match options.start.take() {
+        Some(start) => {
+            let beta = options.beta.unwrap_or(start.beta);
+            Embedding { coordinates: Coordinates { beta, ..start }, weak_clustering: None }
+        }
+        None => first_order(graph, &options, &report),
     };
-    let sweeps = tune("P", 12.0) as usize;
-    polisher.sweep(0.0, options.random);
-    for sweep in 0..sweeps {
-        let (a, b) = (tune("PA", 3.0), tune("PB", 0.5));
-        polisher.sweep(
-            a * (b / a).powf(sweep as f32 / sweeps as f32),
-            options.random.named("polish").of(sweep),
-        );
+    if polishes && graph.nodes() > 1 {
+        let mut polisher = Polisher::new(graph, &embedding.coordinates, options.fit_kappa);
+        polisher.run(options.effort, options.random.named("polish"), &|share| report(1.0 + share));
+        polisher.write(&mut embedding.coordinates);
     }
-    polisher.sweep(0.0, options.random);
-    lap("polish");
-    let (mut kappa, mut theta) = (vec![0.0; nodes], vec![0.0; nodes]);
-    for (rank, &node) in order.iter().enumerate() {
-        kappa[node as usize] =
-            (from_field_pull(polisher.pulls[rank], beta, length) / exponent).exp() / mu.sqrt();
-        theta[node as usize] = circle::angle(polisher.positions[rank]);
-    }
+    embedding
+}
+
+fn first_order(graph: &Graph, options: &Options, progress: &dyn Fn(f64)) -> Embedding {
+    let common = structure::common_neighbours(graph);
+    let (clustering, mixture) = (beta::observed_clustering(graph, &common), Mixture::of(graph));
+    let weak_clustering = Some(clustering).filter(|&found| found <= mixture.clustering(1.0));
+    let inferred = || mixture.beta_for(clustering, [options.min_beta, BETA_RANGE[1]]);
+    let beta = options.beta.unwrap_or_else(inferred);
+
+    let mut coordinates = at_random_angles(graph, beta, options.asymptotic_mu);
+    let reaches: Vec<f32> = coordinates.pulls().iter().map(|a| (a / beta).exp() as f32).collect();
+    let finest = Level::finest(graph, &common, &reaches);
+    drop((common, reaches));
+    // Below 1, the model's own temperature would leave trees and lattices in disorder.
+    let arranger = Arranger {
+        beta: beta.max(1.0) as f32,
+        effort: options.effort,
+        nodes: graph.nodes(),
+        progress,
+    };
+    let positions = arranger.arrange(finest, options.random.named("arrange"));
+    coordinates.theta = positions.into_iter().map(circle::angle).collect();
+    Embedding { coordinates, weak_clustering }
+}
+
+/// The μ and κ that give each node its degree if the angles, which are left at 0, are random.
+fn at_random_angles(graph: &Graph, beta: f64, asymptotic_mu: bool) -> Coordinates {
+    let (length, exponent) = (graph.nodes().max(2) as f64, beta.max(1.0));
+    let pull_of = |degree: usize| exponent * (degree as f64).max(LEAST_DEGREE).ln();
+    let pulls = || (0..graph.nodes()).map(|node| pull_of(graph.degree(node)));
+    let (model, classes) =
+        (MeanField::new(beta, length), mean_field::classes(pulls(), 0.1 * exponent));
+    let mean_degree = graph.mean_degree().clamp(LEAST_DEGREE, 0.99 * length);
+    let mu = match asymptotic_mu {
+        false => (model.shift_for(&classes, &classes, mean_degree * length) / exponent).exp(),
+        true if beta > 1.0 => beta * (PI / beta).sin() / (TAU * mean_degree),
+        true if beta < 1.0 => (1.0 - beta) * (2.0 / length).powf(-beta) / (length * mean_degree),
+        true => 1.0 / (2.0 * mean_degree * length.ln()),
+    };
+
+    let counts: Vec<f64> = classes.iter().map(|class| class.count).collect();
+    let degrees: Vec<f64> = classes.iter().map(|class| (class.pull / exponent).exp()).collect();
+    let fitted = model.fit(&counts, &degrees);
+    let kappa = |pull: f64| {
+        let class = classes.partition_point(|class| class.pull < pull).min(classes.len() - 1);
+        ((pull + fitted[class].pull - classes[class].pull) / exponent).exp() / mu.sqrt()
+    };
+    let (kappa, theta) = (pulls().map(kappa).collect(), vec![0.0; graph.nodes()]);
     Coordinates { beta, mu, radius: length / TAU, kappa, theta }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,54 +1,90 @@
 //! Raises the full likelihood, by small moves and by fitting each node's pull to its degree.
 
+use std::f64::consts::TAU;
+
 use rayon::prelude::*;
 use renorm_graph::{Graph, Random};
 
-use super::tune;
-use crate::circle::{Position, TURN, offset, shifted};
-use crate::field::{Field, LANES, Tolerance, View, separation_energy};
+use super::{Effort, LEAST_DEGREE};
+use crate::Coordinates;
+use crate::circle::{self, Position, TURN, offset, shifted};
+use crate::field::{Field, LANES, Tolerance, View, from_field_pull, separation_energy};
 use crate::lanes::{smallest, softplus2, uniform, vectorized};
 
-pub struct Polisher<'a> {
-    pub graph: &'a Graph,
-    pub beta: f64,
-    pub positions: Vec<Position>,
-    pub pulls: Vec<f32>,
+const MOVING_SWEEPS: usize = 12;
+/// Nodes move in this many turns, each seeing the moves of the turns before.
+const TURNS: usize = 3;
+/// Both ends of a link are fitted at once, so a full step would overshoot.
+const DAMPING: f32 = 0.7;
+
+/// The nodes are renumbered by angle, so that one node's view is in cache from the last one's.
+pub struct Polisher {
+    order: Vec<u32>,
+    graph: Graph,
+    beta: f64,
+    fit_kappa: bool,
+    positions: Vec<Position>,
+    pulls: Vec<f32>,
 }
 
-impl Polisher<'_> {
-    pub fn sweep(&mut self, reach: f32, random: Random) {
-        let turns = tune("PT", 3.0) as usize;
-        let tolerance = Tolerance { energy: tune("TE", 3.0), ratio: tune("TR", 2.5) };
-        let damp = tune("DAMP", 0.7);
-        let beta = self.beta as f32;
-        let nodes = self.graph.nodes();
+impl Polisher {
+    pub fn new(graph: &Graph, start: &Coordinates, fit_kappa: bool) -> Self {
+        let order = start.order();
+        let (positions, pulls) = start.for_field(&order);
+        Self { graph: graph.induced(&order), order, beta: start.beta, fit_kappa, positions, pulls }
+    }
+
+    pub fn write(self, coordinates: &mut Coordinates) {
+        let Coordinates { beta, mu, radius, kappa, theta } = coordinates;
+        for (rank, node) in self.order.into_iter().map(|node| node as usize).enumerate() {
+            let pull = from_field_pull(self.pulls[rank], *beta, TAU * *radius);
+            kappa[node] = (pull / beta.max(1.0)).exp() / mu.sqrt();
+            theta[node] = circle::angle(self.positions[rank]);
+        }
+    }
+
+    pub fn run(&mut self, effort: Effort, random: Random, progress: &dyn Fn(f64)) {
+        let moving = if effort == Effort::Full { MOVING_SWEEPS } else { 0 };
+        let sweeps = moving.max(4) + 2;
+        let (first, last) = (3.0, 0.5f32);
+        for sweep in 0..sweeps {
+            let reach = match (1..=moving).contains(&sweep) {
+                true => first * (last / first).powf((sweep - 1) as f32 / moving as f32),
+                false => 0.0,
+            };
+            // Only the last sweep needs to know how the far nodes lie.
+            let horizon = if sweep + 1 == sweeps { f32::INFINITY } else { 2.0 };
+            let tolerance = Tolerance { energy: 3.0, ratio: 3.0, horizon };
+            self.sweep(reach, tolerance, random.of(sweep));
+            progress((sweep + 1) as f64 / sweeps as f64);
+        }
+    }
+
+    /// A node moves by at most `reach · √degree` node spacings.
+    fn sweep(&mut self, reach: f32, tolerance: Tolerance, random: Random) {
+        let (beta, nodes) = (self.beta as f32, self.graph.nodes());
         let spacing = (TURN / nodes as f64) as f32;
-        for turn in 0..turns.min(nodes) {
+        let damping = if self.fit_kappa { DAMPING * beta.max(1.0) } else { 0.0 };
+        for turn in 0..TURNS.min(nodes) {
             let field = Field::new(self.beta, &self.positions, &self.pulls);
             let update = |view: &mut View, node: usize| {
                 let (position, pull) = (self.positions[node], self.pulls[node]);
                 let degree = self.graph.degree(node) as f32;
-                let margin = reach * spacing * degree.max(1.0).sqrt();
-                vectorized(
-                    #[inline(always)]
-                    || field.look(node, position, margin + 1.0, tolerance, view),
-                );
-                let step = if reach > 0.0 {
-                    self.best_step(node, view, margin, random.of(node))
-                } else {
-                    0.0
+                let margin = (reach * degree.max(1.0).sqrt()).min(nodes as f32 / 4.0) * spacing;
+                field.look(node, position, margin + 1.0, tolerance, view);
+                let step = match reach > 0.0 {
+                    true => self.best_step(node, view, margin, random.of(node)),
+                    false => 0.0,
                 };
-                let target = degree.clamp(0.1, nodes as f32 - 1.1);
-                let excess =
-                    (view.expected_degree(beta, step, pull) / target).log2().clamp(-2.0, 2.0);
-                (shifted(position, step), pull - damp * beta.max(1.0) * excess)
+                // Neither no link nor every link is reached at any finite pull.
+                let least = LEAST_DEGREE as f32;
+                let target = degree.clamp(least, nodes as f32 - 1.0 - least);
+                let excess = (view.expected_degree(beta, step, pull) / target).log2();
+                (shifted(position, step), pull - damping * excess.clamp(-2.0, 2.0))
             };
-            let moved: Vec<_> = (turn..nodes)
-                .into_par_iter()
-                .step_by(turns)
-                .map_init(View::default, update)
-                .collect();
-            for (node, (position, pull)) in (turn..nodes).step_by(turns).zip(moved) {
+            let turns = (turn..nodes).into_par_iter().step_by(TURNS);
+            let moved: Vec<_> = turns.map_init(View::default, update).collect();
+            for (node, (position, pull)) in (turn..nodes).step_by(TURNS).zip(moved) {
                 (self.positions[node], self.pulls[node]) = (position, pull);
             }
         }

@@ -1,0 +1,43 @@
+//! The names of nodes, as their files write them.
+
+use std::fmt::{Display, Write};
+
+/// A list of texts in one allocation.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ids {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Ids {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    pub fn get(&self, node: usize) -> &str {
+        &self.text[node.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[node]]
+    }
+
+    pub fn select(&self, nodes: &[u32]) -> Self {
+        nodes.iter().map(|&node| self.get(node as usize)).collect()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.len()).map(|node| self.get(node))
+    }
+}
+
+impl<T: Display> FromIterator<T> for Ids {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut ids = Self::default();
+        for item in items {
+            write!(ids.text, "{item}").expect("a string takes any text");
+            ids.ends.push(ids.text.len());
+        }
+        ids
+    }
+}
