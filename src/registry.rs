@@ -7,8 +7,11 @@ use renorm_stage::{AnyStage, Code};
 pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_download::Download>(),
     AnyStage::of::<renorm_generate::Generate>(),
+    AnyStage::of::<renorm_read::Read>(),
+    AnyStage::of::<renorm_read::ReadCoordinates>(),
     AnyStage::of::<renorm_split::Split>(),
     AnyStage::of::<renorm_embed::Embed>(),
+    AnyStage::of::<renorm_validate::Validate>(),
     AnyStage::of::<renorm_renormalize::Renormalize>(),
     AnyStage::of::<renorm_train::Train>(),
     AnyStage::of::<renorm_transfer::Transfer>(),

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
-use renorm_formats::{Dataset, folder};
+use anyhow::Result;
+use renorm_formats::{Dataset, folder, mercator};
 use renorm_graph::{Graph, Nodes};
 
-use super::single::{EngineOptions, flag, write_file};
+use super::files::write_folder;
+use super::single::{EngineOptions, Job};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,39 +54,37 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
-        let overrides = [
-            flag("generate.nodes", self.nodes),
-            flag("generate.gamma", self.gamma),
-            flag("generate.beta", self.beta),
-            flag("generate.degree", self.degree),
-            flag("generate.features", self.features),
-            flag("generate.feature_degree", self.feature_degree),
-            flag("generate.feature_beta", self.feature_beta),
-            flag("generate.classes", self.classes),
-            flag("generate.alpha", self.alpha),
-            flag("generate.seed", self.seed),
-        ];
-        let made = self.engine.run("generate", "stages: {generate: }", overrides, |made| {
+        let mut job = Job::new("generate");
+        job.step("generate:")
+            .set("generate.nodes", self.nodes)
+            .set("generate.gamma", self.gamma)
+            .set("generate.beta", self.beta)
+            .set("generate.degree", self.degree)
+            .set("generate.features", self.features)
+            .set("generate.feature_degree", self.feature_degree)
+            .set("generate.feature_beta", self.feature_beta)
+            .set("generate.classes", self.classes)
+            .set("generate.alpha", self.alpha)
+            .set("generate.seed", self.seed);
+        self.engine.run(&job, |made| {
             let graph: Graph = made.output("generate", "graph")?;
-            Ok(Dataset {
+            let (nodes, edges) = (graph.nodes(), graph.edge_count());
+            let dataset = Dataset {
                 features: Some(made.output("generate", "features")?),
                 labels: made.output("generate", "labels")?,
-                nodes: Nodes::numbered(graph.nodes()),
+                nodes: Nodes::numbered(nodes),
                 graph,
-            })
-        })?;
-        let Some(dataset) = made else { return Ok(ExitCode::FAILURE) };
-
-        let files = folder::write(&dataset)?;
-        for (name, bytes) in &files {
-            let path = self.output.join(name);
-            let safe =
-                self.force || !path.exists() || std::fs::read(&path).is_ok_and(|old| old == *bytes);
-            ensure!(safe, "{} holds other data; --force replaces it", path.display());
-        }
-        files.iter().try_for_each(|(name, bytes)| write_file(&self.output.join(name), bytes))?;
-        let (nodes, edges) = (dataset.graph.nodes(), dataset.graph.edge_count());
-        eprintln!("wrote {nodes} nodes and {edges} edges to {}", self.output.display());
-        Ok(ExitCode::SUCCESS)
+            };
+            let truth = made.output("generate", "coordinates")?;
+            let (files, truth) = rayon::join(
+                || folder::write(&dataset),
+                || mercator::write_coordinates(&dataset.nodes.ids, &truth, &Default::default()),
+            );
+            let mut files = files?;
+            files.push(("truth.inf_coord", truth.into_bytes()));
+            write_folder(&self.output, &files, self.force)?;
+            eprintln!("wrote {nodes} nodes and {edges} edges to {}", self.output.display());
+            Ok(())
+        })
     }
 }

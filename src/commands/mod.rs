@@ -1,7 +1,12 @@
 //! The command line.
 
+mod download;
+mod embed;
+mod files;
 mod generate;
+mod graph;
 mod options;
+mod renormalize;
 mod results;
 mod run;
 mod single;
@@ -23,8 +28,14 @@ pub enum Command {
     Status(status::Arguments),
     /// Print the measures of a run
     Results(results::Arguments),
+    /// Write a dataset of the catalogue as a folder
+    Download(download::Arguments),
     /// Write a HypBench graph with features and labels, as a dataset folder
     Generate(generate::Arguments),
+    /// Infer a graph's hyperbolic coordinates, in place of Mercator
+    Embed(embed::Arguments),
+    /// Write a graph's replica at each level
+    Renormalize(renormalize::Arguments),
 }
 
 impl Command {
@@ -33,7 +44,10 @@ impl Command {
             Self::Run(arguments) => arguments.execute(),
             Self::Status(arguments) => arguments.execute(),
             Self::Results(arguments) => arguments.execute(),
+            Self::Download(arguments) => arguments.execute(),
             Self::Generate(arguments) => arguments.execute(),
+            Self::Embed(arguments) => arguments.execute(),
+            Self::Renormalize(arguments) => arguments.execute(),
         }
     }
 }

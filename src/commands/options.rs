@@ -96,6 +96,7 @@ impl NetworkOptions {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
 pub struct ResourceOptions {
     /// Tasks at once; 1 gives each task every thread, for clean timings [default: the threads]
     #[arg(long, short, value_name = "N")]
@@ -106,6 +107,9 @@ pub struct ResourceOptions {
     /// Memory over all tasks, such as 8GiB [default: three quarters of the machine's]
     #[arg(long, value_name = "SIZE")]
     memory: Option<ByteSize>,
+    /// Show no progress, only notes and errors
+    #[arg(long, short)]
+    pub quiet: bool,
 }
 
 impl ResourceOptions {
@@ -119,7 +123,12 @@ impl ResourceOptions {
         rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
         let threads = rayon::current_num_threads();
         let memory = self.memory.map_or_else(|| machine_memory() / 4 * 3, |size| size.as_u64());
-        Ok(Resources { jobs: self.jobs.map_or(threads, NonZeroUsize::get), threads, memory })
+        Ok(Resources {
+            jobs: self.jobs.map_or(threads, NonZeroUsize::get),
+            threads,
+            memory,
+            quiet: self.quiet,
+        })
     }
 }
 

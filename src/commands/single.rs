@@ -1,30 +1,63 @@
 //! Commands that make one thing. Each is a small pipeline, so it is cached and recorded too.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use renorm_stage::{Artifact, Value};
 
-use super::options::{ResourceOptions, StoreOption};
-use crate::engine::{self, Network};
+use super::options::{NetworkOptions, ResourceOptions, StoreOption};
+use crate::engine;
 use crate::pipeline::{Document, Override, Pipeline, Plan};
-use crate::store::{Run, State, Store};
+use crate::store::{Record, Run, RunTask, State, Store};
 
 #[derive(clap::Args)]
 pub struct EngineOptions {
     #[command(flatten)]
-    resources: ResourceOptions,
+    pub resources: ResourceOptions,
     #[command(flatten)]
     store: StoreOption,
+    #[command(flatten)]
+    network: NetworkOptions,
 }
 
-/// Sets `step.parameter` as the flag of the same name asks, if it was given.
-pub fn flag(name: &str, value: Option<impl ToString>) -> Option<Override> {
-    let (value, parameter) = (value?.to_string(), name.rsplit('.').next()?);
-    let argument = format!("--{} {value}", parameter.replace('_', "-"));
-    Some(Override { name: name.to_owned(), values: vec![Value::from_word(&value)], argument })
+/// A pipeline that a command puts together. What the user typed goes in as overrides, never into
+/// the text.
+pub struct Job {
+    command: &'static str,
+    text: String,
+    overrides: Vec<Override>,
+}
+
+impl Job {
+    pub fn new(command: &'static str) -> Self {
+        Self { command, text: "stages:\n".into(), overrides: Vec::new() }
+    }
+
+    /// Adds a line under `stages`.
+    pub fn step(&mut self, line: &str) -> &mut Self {
+        self.text += &format!("  {line}\n");
+        self
+    }
+
+    /// Sets `step.parameter` as the flag of the same name asks, unless there are no values.
+    pub fn set(&mut self, name: &str, values: impl IntoIterator<Item: ToString>) -> &mut Self {
+        let words: Vec<String> = values.into_iter().map(|value| value.to_string()).collect();
+        let flag = name.rsplit('.').next().unwrap_or(name).replace('_', "-");
+        self.overrides.extend((!words.is_empty()).then(|| Override {
+            name: name.to_owned(),
+            values: words.iter().map(|word| Value::from_word(word)).collect(),
+            argument: format!("--{flag} {}", words.join(",")),
+        }));
+        self
+    }
+
+    pub fn set_path(&mut self, name: &str, path: &Path) -> &mut Self {
+        let argument = path.display().to_string();
+        let values = vec![Value::Text(argument.clone())];
+        self.overrides.push(Override { name: name.to_owned(), values, argument });
+        self
+    }
 }
 
 pub struct Finished<'a> {
@@ -43,58 +76,47 @@ impl std::fmt::Display for Lost {
 }
 
 impl Finished<'_> {
-    /// An output of the first task of a step.
-    pub fn output<A: Artifact>(&self, step: &str, output: &str) -> Result<A> {
+    fn task(&self, step: &str, index: usize) -> &RunTask {
         let stage = self.run.stages.iter().find(|stage| stage.name == step);
-        let task = stage.and_then(|stage| stage.tasks[0]).expect("the command's own step ran");
-        A::from_table(
-            &engine::read_output(self.store, &self.run.tasks[task], output)?.context(Lost)?,
-        )
+        &self.run.tasks[stage.and_then(|stage| stage.tasks[index]).expect("the job's own step ran")]
+    }
+
+    /// An output of a step that has one task.
+    pub fn output<A: Artifact>(&self, step: &str, output: &str) -> Result<A> {
+        self.output_at(step, 0, output)
+    }
+
+    pub fn output_at<A: Artifact>(&self, step: &str, index: usize, output: &str) -> Result<A> {
+        let table = engine::read_output(self.store, self.task(step, index), output)?;
+        A::from_table(&table.context(Lost)?)
+    }
+
+    pub fn record(&self, step: &str) -> Result<Record> {
+        self.store.record(self.task(step, 0).key.context(Lost)?)?.context(Lost)
     }
 }
 
 impl EngineOptions {
-    /// Runs the pipeline in `text`, and hands its outputs to `collect`. `None` if a task failed.
-    pub fn run<T>(
-        &self,
-        command: &str,
-        text: &str,
-        overrides: impl IntoIterator<Item = Option<Override>>,
-        collect: impl Fn(&Finished) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let document = Document {
-            name: format!("renorm {command}"),
-            text: text.into(),
-            folder: PathBuf::new(),
-        };
-        let overrides: Vec<Override> = overrides.into_iter().flatten().collect();
-        let (plan, resources) =
-            (Plan::new(Pipeline::read(document, &overrides)?)?, self.resources.resources()?);
+    /// Runs the job, and hands it to `finish` if no task failed. That may be called again, if it
+    /// finds an artifact damaged.
+    pub fn run(&self, job: &Job, finish: impl Fn(&Finished) -> Result<()>) -> Result<ExitCode> {
+        let name = format!("renorm {}", job.command);
+        let document = Document { name, text: job.text.clone(), folder: PathBuf::new() };
+        let plan = Plan::new(Pipeline::read(document, &job.overrides)?)?;
+        let resources = self.resources.resources()?;
         let store = Store::open_or_create(self.store.root(Path::new("")))?;
         let mut retries = 0..plan.tasks.len();
         loop {
-            let run =
-                engine::run(&plan, &store, &resources, &Network { mirror: None, offline: true })?;
-            if run.count(State::Failed, None) > 0 {
-                return Ok(None);
+            let run = engine::run(&plan, &store, &resources, &self.network.network())?;
+            if let Some(failed) = run.tasks.iter().position(|task| task.state == State::Failed) {
+                let sources = &plan.tasks[failed].variant.sources;
+                let bad_input = sources.iter().any(|source| source.path.is_some());
+                return Ok(ExitCode::from(if bad_input { 2 } else { 1 }));
             }
-            match collect(&Finished { run: &run, store: &store }) {
+            match finish(&Finished { run: &run, store: &store }) {
                 Err(error) if error.is::<Lost>() && retries.next().is_some() => {}
-                result => return result.map(Some),
+                result => return result.map(|()| ExitCode::SUCCESS),
             }
         }
     }
-}
-
-/// Writes a whole file or none, making its folder if need be.
-pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> Result<()> {
-        let folder = std::path::absolute(path)?.parent().context("not a file's name")?.to_owned();
-        std::fs::create_dir_all(&folder)?;
-        let anyone = std::fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(anyone).tempfile_in(folder)?;
-        file.write_all(bytes)?;
-        Ok(file.into_temp_path().persist(path)?)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

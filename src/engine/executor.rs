@@ -137,9 +137,8 @@ impl<'a> Executor<'a> {
         let Outputs { tables, measures, notes } = result?;
         drop(given);
 
-        let optional = |name| task.variant.sources.iter().any(|s| s.source.only_for == Some(name));
-        for name in stage.outputs.iter().map(|output| output.name) {
-            ensure!(tables.contains_key(name) || optional(name), "the stage made no `{name}`");
+        for name in stage.outputs.iter().filter(|o| !o.optional).map(|output| output.name) {
+            ensure!(tables.contains_key(name), "the stage made no `{name}`");
         }
         let outputs =
             tables.iter().map(|(&name, table)| Ok((name.into(), self.tables.write(table)?)));

@@ -24,7 +24,7 @@ impl Done {
         self.record.outputs.get(name).copied().ok_or_else(|| {
             anyhow!(
                 "no {name}: {}",
-                self.absent.get(name).map_or("the dataset has none", |why| why)
+                self.absent.get(name).map_or("the task before has none", |why| why)
             )
         })
     }

@@ -36,6 +36,8 @@ pub struct Resources {
     pub threads: usize,
     /// Bytes, over all tasks.
     pub memory: u64,
+    /// Whether to show errors and notes only.
+    pub quiet: bool,
 }
 
 /// Runs every task that is not cached, and records the run. Failed tasks are part of the record.
@@ -44,7 +46,7 @@ pub fn run(plan: &Plan, store: &Store, resources: &Resources, network: &Network)
     let claims = Claims::new(store);
     release_on_interrupt(&claims)?;
 
-    let progress = progress::for_stderr(plan.tasks.len());
+    let progress = progress::for_stderr(plan.tasks.len(), resources.quiet);
     let executor = Executor::new(plan, store, claims, resources.memory, network, &*progress);
     let outcomes = scheduler::run(plan, &executor, resources, &*progress);
     drop(executor);

@@ -19,10 +19,10 @@ pub trait Activity: Sync {
     fn advance(&self, _done: u64, _total: u64) {}
 }
 
-pub fn for_stderr(tasks: usize) -> Box<dyn Progress> {
+pub fn for_stderr(tasks: usize, quiet: bool) -> Box<dyn Progress> {
     let bars = MultiProgress::new();
-    if bars.is_hidden() {
-        return Box::new(Lines { tasks, over: AtomicUsize::new(0) });
+    if quiet || bars.is_hidden() {
+        return Box::new(Lines { quiet, tasks, over: AtomicUsize::new(0) });
     }
     let overall = bars.add(bar(tasks as u64, "{bar:24.green} {pos}/{len} tasks, {elapsed}"));
     overall.enable_steady_tick(std::time::Duration::from_millis(250));
@@ -35,6 +35,7 @@ pub fn print(line: &str) {
 }
 
 struct Lines {
+    quiet: bool,
     tasks: usize,
     over: AtomicUsize,
 }
@@ -48,7 +49,7 @@ impl Progress for Lines {
 
     fn finish(&self, ran: Option<(String, f64)>) {
         let over = self.over.fetch_add(1, Relaxed) + 1;
-        if let Some((label, seconds)) = ran {
+        if let Some((label, seconds)) = ran.filter(|_| !self.quiet) {
             print(&format!("[{over}/{}] {label} ({seconds:.2} s)", self.tasks));
         }
     }

@@ -75,9 +75,7 @@ impl Sources<'_> {
             let mut hasher = blake3::Hasher::new();
             let hashed = File::open(&path).and_then(|file| hasher.update_reader(file).map(drop));
             match hashed.with_context(|| cannot_read(&path)) {
-                Ok(()) => {
-                    drop(files.hashes.insert(located.source.name.clone(), Hash::from(&hasher)))
-                }
+                Ok(()) => _ = files.hashes.insert(located.source.name.clone(), Hash::from(&hasher)),
                 Err(error) => files.do_without(located, error)?,
             }
         }

@@ -193,7 +193,7 @@ impl Plan {
         })?;
 
         for input in step.stage.inputs.iter().filter(|input| !needs.ignored.contains(&input.name)) {
-            if step.wires.iter().all(|wire| wire.input != input.name) {
+            if !input.optional && step.wires.iter().all(|wire| wire.input != input.name) {
                 let fitting = self.pipeline.steps.iter().find_map(|other| {
                     let output =
                         other.stage.outputs.iter().find(|o| input.accepts.contains(&o.kind))?;

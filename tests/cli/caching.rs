@@ -76,7 +76,8 @@ fn test_labels_cannot_reach_the_weights() {
     // Classes that were never seen, so that even their number changes.
     project.edit_dataset("data", |dataset| {
         test.known().for_each(|(node, _)| {
-            dataset.labels.0[ids[node as usize] as usize] = Some(100 + node % 7)
+            dataset.labels.0[ids.get(node as usize).parse::<usize>().unwrap()] =
+                Some(100 + node % 7)
         });
     });
     assert!(project.ok(&format!("status {SMALL}")).stdout.contains("file changed: nodes.parquet"));

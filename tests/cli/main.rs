@@ -3,6 +3,7 @@
 mod caching;
 mod damage;
 mod downloads;
+mod embedding;
 mod fixture;
 mod mistakes;
 mod published;

@@ -90,3 +90,12 @@ fn transfer_keeps_its_accuracy_on_cora_and_photo() {
         assert!(accuracy(dataset, "random", 5) < accuracy(dataset, "gr", 5) - 0.1, "{means:#?}");
     }
 }
+
+#[test]
+#[ignore = "needs the published datasets"]
+fn a_downloaded_folder_equals_the_converted_one() {
+    let project = with_mirror(Project::new());
+    project.ok("download citeseer");
+    let expected = read_dataset(&folder_from("RENORM_TEST_GRAPHS").join("citeseer"));
+    assert!(read_dataset(&project.path("citeseer")) == expected);
+}

@@ -10,6 +10,9 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
+use rayon::prelude::*;
+
+use crate::names::Mentions;
 
 pub struct Columns {
     names: Vec<String>,
@@ -29,6 +32,42 @@ impl Columns {
 
     pub fn rows(&self) -> usize {
         self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The ids in some columns, row by row, in parts.
+    pub fn ids(&self, columns: &[usize]) -> Result<Vec<Mentions>> {
+        let part = |(index, batch): (usize, &RecordBatch)| {
+            let cells = |&column: &usize| {
+                as_ids(batch.column(column))
+                    .with_context(|| format!("column `{}`", self.names[column]))
+            };
+            let cells = columns.iter().map(cells).collect::<Result<Vec<_>>>()?;
+            let mut part = Mentions::default();
+            for row in 0..batch.num_rows() {
+                for (cells, &column) in cells.iter().zip(columns) {
+                    match cells[row] {
+                        Some(Id::Number(id)) => part.push_number(id),
+                        Some(Id::Text(id)) if !id.is_empty() => part.push(id),
+                        _ => {
+                            let before: usize =
+                                self.batches[..index].iter().map(RecordBatch::num_rows).sum();
+                            bail!(
+                                "row {}: `{}` is empty or not whole",
+                                before + row,
+                                self.names[column]
+                            );
+                        }
+                    }
+                }
+            }
+            Ok(part)
+        };
+        let parts: Vec<_> = self.batches.par_iter().enumerate().map(part).collect();
+        parts.into_iter().collect()
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -78,6 +117,27 @@ impl Columns {
         }
         Ok(cells)
     }
+}
+
+#[derive(Clone, Copy)]
+enum Id<'a> {
+    Number(i128),
+    Text(&'a str),
+}
+
+fn as_ids(array: &ArrayRef) -> Result<Vec<Option<Id<'_>>>> {
+    fn whole<T: ArrowPrimitiveType<Native: Into<i128>>>(array: &ArrayRef) -> Vec<Option<Id<'_>>> {
+        array.as_primitive::<T>().iter().map(|cell| Some(Id::Number(cell?.into()))).collect()
+    }
+    // Past 2^53, a real number has lost the last digits of an id.
+    let exact =
+        |cell: f64| (cell.fract() == 0.0 && cell.abs() < 9e15).then_some(Id::Number(cell as i128));
+    Ok(match array.data_type() {
+        DataType::Int64 => whole::<Int64Type>(array),
+        DataType::UInt64 => whole::<UInt64Type>(array),
+        DataType::Utf8 => array.as_string::<i32>().iter().map(|cell| cell.map(Id::Text)).collect(),
+        _ => as_reals(array)?.into_iter().map(exact).collect(),
+    })
 }
 
 fn as_reals(array: &ArrayRef) -> Result<Vec<f64>> {

@@ -76,7 +76,7 @@ impl Dataset {
             features: self.features.map(|features| features.select_rows(&kept)),
             labels: Labels(pick(&self.labels.0, &kept)),
             nodes: Nodes {
-                ids: pick(&self.nodes.ids, &kept),
+                ids: self.nodes.ids.select(&kept),
                 roles: pick(&self.nodes.roles, &kept),
             },
         }

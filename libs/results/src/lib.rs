@@ -6,7 +6,7 @@ mod summary;
 use anyhow::{Result, ensure};
 use renorm_stage::Value;
 
-pub use crate::render::Format;
+pub use crate::render::{Format, json_number};
 
 pub struct Results {
     axes: Vec<Column<Value>>,

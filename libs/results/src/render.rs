@@ -112,8 +112,7 @@ impl Results {
         let columns = self.flat();
         let object = |row: usize| -> serde_json::Map<_, _> {
             let value = |cell: &Option<Value>| match *cell {
-                // Counts read better without `.0`.
-                Some(Value::Real(real)) if real == real as i32 as f64 => (real as i32).into(),
+                Some(Value::Real(real)) => json_number(real),
                 _ => serde_json::json!(cell),
             };
             columns.iter().map(|column| (column.name.clone(), value(&column.cells[row]))).collect()
@@ -142,6 +141,11 @@ impl Results {
         writer.write(&batch)?;
         Ok(writer.into_inner()?)
     }
+}
+
+/// Counts read better without `.0`.
+pub fn json_number(value: f64) -> serde_json::Value {
+    if value == f64::from(value as i32) { (value as i32).into() } else { value.into() }
 }
 
 fn text(cell: &Option<Value>) -> String {

@@ -40,10 +40,10 @@ impl Stage for Download {
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[];
     const OUTPUTS: &[Output] = &[
-        Output { name: "graph", kind: kind::GRAPH },
-        Output { name: "features", kind: kind::FEATURES },
-        Output { name: "labels", kind: kind::LABELS },
-        Output { name: "nodes", kind: kind::NODES },
+        Output::new("graph", kind::GRAPH),
+        Output::optional("features", kind::FEATURES),
+        Output::new("labels", kind::LABELS),
+        Output::new("nodes", kind::NODES),
     ];
 
     fn needs(&self) -> Needs {

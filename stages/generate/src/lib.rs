@@ -52,10 +52,10 @@ impl Stage for Generate {
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[];
     const OUTPUTS: &[Output] = &[
-        Output { name: "graph", kind: kind::GRAPH },
-        Output { name: "features", kind: kind::FEATURES },
-        Output { name: "labels", kind: kind::LABELS },
-        Output { name: "coordinates", kind: COORDINATES },
+        Output::new("graph", kind::GRAPH),
+        Output::new("features", kind::FEATURES),
+        Output::new("labels", kind::LABELS),
+        Output::new("coordinates", COORDINATES),
     ];
 
     fn check(&self) -> Result<(), Mistake> {

@@ -3,8 +3,8 @@
 //! It needs the topology only. The trainer pools features and labels over the `blocks`, so one
 //! replica serves every split and feature scaling.
 
-use anyhow::{Result, ensure};
-use renorm_geometry::{COORDINATES, Coordinates, renormalize};
+use anyhow::Result;
+use renorm_geometry::{COORDINATES, Coordinates, Replica, renormalize};
 use renorm_graph::{Blocks, Graph, Random, kind, structure};
 use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Size, Stage, Task, require};
 use serde::{Deserialize, Serialize};
@@ -37,13 +37,12 @@ impl Default for Renormalize {
 impl Stage for Renormalize {
     const NAME: &str = "renormalize";
     const CODE: &Code = &CODE;
-    const INPUTS: &[Input] = &[
-        Input { name: "graph", accepts: &[kind::GRAPH] },
-        Input { name: "coordinates", accepts: &[COORDINATES] },
-    ];
+    const INPUTS: &[Input] =
+        &[Input::new("graph", &[kind::GRAPH]), Input::new("coordinates", &[COORDINATES])];
     const OUTPUTS: &[Output] = &[
-        Output { name: "graph", kind: kind::GRAPH },
-        Output { name: "blocks", kind: kind::BLOCKS },
+        Output::new("graph", kind::GRAPH),
+        Output::new("blocks", kind::BLOCKS),
+        Output::optional("coordinates", COORDINATES),
     ];
 
     fn check(&self) -> Result<(), Mistake> {
@@ -60,18 +59,17 @@ impl Stage for Renormalize {
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let graph: Graph = task.input("graph")?;
+        let mut outputs = Outputs::default();
         let (blocks, replica) = match self.level {
             0 => (Blocks::singletons(graph.nodes()), graph),
             _ => {
-                let coordinates: Coordinates = task.input("coordinates")?;
-                ensure!(
-                    coordinates.nodes() == graph.nodes(),
-                    "the coordinates are of another graph"
-                );
-                task.timed("renormalize_seconds", || self.shrink(graph, coordinates))
+                let coordinates = task.input::<Coordinates>("coordinates")?.of(&graph)?;
+                let replica = task.timed("renormalize_seconds", || self.shrink(graph, coordinates));
+                outputs = outputs.with("coordinates", &replica.coordinates);
+                (replica.blocks, replica.graph)
             }
         };
-        Ok(Outputs::default()
+        Ok(outputs
             .with("graph", &replica)
             .with("blocks", &blocks)
             .measure("replica_nodes", replica.nodes() as f64)
@@ -80,14 +78,12 @@ impl Stage for Renormalize {
 }
 
 impl Renormalize {
-    fn shrink(&self, mut graph: Graph, mut coordinates: Coordinates) -> (Blocks, Graph) {
+    fn shrink(&self, mut graph: Graph, mut coordinates: Coordinates) -> Replica {
         let random = Random::new(self.seed, Self::NAME);
         if self.method == Method::Random {
             graph = structure::rewire(&graph, random.named("links"));
             random.named("angles").shuffle(&mut coordinates.theta);
         }
-        let replica =
-            renormalize(&graph, &coordinates, 1 << self.level, random.of(self.level as usize));
-        (replica.blocks, replica.graph)
+        renormalize(&graph, &coordinates, 1 << self.level, random.of(self.level as usize))
     }
 }

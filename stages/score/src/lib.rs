@@ -16,8 +16,8 @@ impl Stage for Score {
     const NAME: &str = "score";
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[
-        Input { name: "predictions", accepts: &[kind::PREDICTIONS] },
-        Input { name: "labels", accepts: &[kind::TEST_LABELS, kind::TRAINING_LABELS] },
+        Input::new("predictions", &[kind::PREDICTIONS]),
+        Input::new("labels", &[kind::TEST_LABELS, kind::TRAINING_LABELS]),
     ];
     const OUTPUTS: &[Output] = &[Scores::OUTPUT];
 

@@ -35,13 +35,11 @@ impl Stage for Split {
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[
         // Splitting training labels again sets some aside for choosing settings.
-        Input { name: "labels", accepts: &[kind::LABELS, kind::TRAINING_LABELS] },
-        Input { name: "nodes", accepts: &[kind::NODES] },
+        Input::new("labels", &[kind::LABELS, kind::TRAINING_LABELS]),
+        Input::new("nodes", &[kind::NODES]),
     ];
-    const OUTPUTS: &[Output] = &[
-        Output { name: "train", kind: kind::TRAINING_LABELS },
-        Output { name: "test", kind: kind::TEST_LABELS },
-    ];
+    const OUTPUTS: &[Output] =
+        &[Output::new("train", kind::TRAINING_LABELS), Output::new("test", kind::TEST_LABELS)];
 
     fn check(&self) -> Result<(), Mistake> {
         require(self.train > 0.0 && self.train <= 1.0, "train", "a share above 0 and at most 1")

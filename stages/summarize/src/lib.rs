@@ -14,7 +14,7 @@ pub struct Summarize {}
 impl Stage for Summarize {
     const NAME: &str = "summarize";
     const CODE: &Code = &CODE;
-    const INPUTS: &[Input] = &[Input { name: "scores", accepts: &[Scores::OUTPUT.kind] }];
+    const INPUTS: &[Input] = &[Input::new("scores", &[Scores::OUTPUT.kind])];
     const OUTPUTS: &[Output] = &[Scores::OUTPUT];
     const GATHERS: bool = true;
 

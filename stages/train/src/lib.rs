@@ -55,12 +55,12 @@ impl Stage for Train {
     const NAME: &str = "train";
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[
-        Input { name: "graph", accepts: &[kind::GRAPH] },
-        Input { name: "blocks", accepts: &[kind::BLOCKS] },
-        Input { name: "features", accepts: &[kind::FEATURES] },
-        Input { name: "labels", accepts: &[kind::TRAINING_LABELS] },
+        Input::new("graph", &[kind::GRAPH]),
+        Input::new("blocks", &[kind::BLOCKS]),
+        Input::new("features", &[kind::FEATURES]),
+        Input::new("labels", &[kind::TRAINING_LABELS]),
     ];
-    const OUTPUTS: &[Output] = &[Output { name: "weights", kind: WEIGHTS }];
+    const OUTPUTS: &[Output] = &[Output::new("weights", WEIGHTS)];
 
     fn check(&self) -> Result<(), Mistake> {
         require((1..=64).contains(&self.layers), "layers", "from 1 to 64")?;

@@ -18,11 +18,11 @@ impl Stage for Transfer {
     const NAME: &str = "transfer";
     const CODE: &Code = &CODE;
     const INPUTS: &[Input] = &[
-        Input { name: "weights", accepts: &[WEIGHTS] },
-        Input { name: "graph", accepts: &[kind::GRAPH] },
-        Input { name: "features", accepts: &[kind::FEATURES] },
+        Input::new("weights", &[WEIGHTS]),
+        Input::new("graph", &[kind::GRAPH]),
+        Input::new("features", &[kind::FEATURES]),
     ];
-    const OUTPUTS: &[Output] = &[Output { name: "predictions", kind: kind::PREDICTIONS }];
+    const OUTPUTS: &[Output] = &[Output::new("predictions", kind::PREDICTIONS)];
 
     fn memory(&self, input: &dyn Fn(&str) -> Size) -> u64 {
         512 * input("features").rows

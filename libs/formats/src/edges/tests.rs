@@ -1,0 +1,120 @@
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow_array::{Float64Array, StringArray, UInt64Array};
+
+use super::*;
+
+/// The edges as `a-b c-d`, or the error.
+fn read_with(bytes: impl AsRef<[u8]>, options: &Options) -> String {
+    match read(&Bytes::copy_from_slice(bytes.as_ref()), options) {
+        Ok(Edges { graph, ids, .. }) => {
+            let edge = |(a, b)| format!("{}-{}", ids.get(a as usize), ids.get(b as usize));
+            graph.edges().map(edge).collect::<Vec<_>>().join(" ")
+        }
+        Err(error) => format!("{error:#}"),
+    }
+}
+
+fn edges(bytes: impl AsRef<[u8]>) -> String {
+    read_with(bytes, &Options::default())
+}
+
+#[test]
+fn numbered_edges_read_the_same_however_they_were_saved() {
+    for text in [
+        "1 2\n2 10\n10 3\n",
+        "\u{feff}10\t3\r\n\r\n 2  1 \r\n10 2\r\n1 2\r\n3 3",
+        "1 2\r2 10\r10 3\r",
+        "# A \"graph\n%\n#FromNodeId ToNodeId\n1 2 0,5\n#4 5\n2 10 1,5\n10 3 2,5\n",
+        "1 2 {'w': 1, 'x': 2}\n2 10 {}\n10 3 {'w': 1, 'x': 2}\n",
+        "My graph of 2019\n\n1 2\n2 10\n10 3\n",
+        "My graph\nciting cited\n1 2\n2 10\n10 3\n",
+        "Edges;;\n;;\nWeight;SOURCE;Target\n0,5;1;2\n1,5;2;10\n;;\n2,5;10;3\n",
+        "sep=;\nciting;cited\n1;2\n2;10\n10;3\n",
+        "\"\",\"a\",\"b\"\n\"0\",1,2\n\"1\",2,10\n\"2\",10,3\n",
+        "from, to\n1, 2\nfrom, to\n2, 10,\n10, 3\n",
+        "1|2\n2|10\n10|3\n",
+    ] {
+        assert_eq!(edges(text), "1-2 2-10 3-10", "{text:?}");
+    }
+    let utf16: Vec<u8> = "\u{feff}1\t2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(&utf16).unwrap();
+    assert_eq!([edges(&utf16), edges(gzip.finish().unwrap())], ["1-2", "1-2"]);
+}
+
+#[test]
+fn names_stay_as_written() {
+    for (text, expected) in [
+        ("a b", "a-b"),
+        ("a b\nc d\n", "a-b c-d"),
+        ("u v\nv w\n", "u-v v-w"),
+        ("n1 n2\nn3 n4\n", "n1-n2 n3-n4"),
+        ("007 7\n7 07\n", "7-07 7-007"),
+        ("Ann Lee\tZoë\nZoë\tBo\n", "Bo-Zoë Zoë-Ann Lee"),
+        ("who,whom,times\nAnn,\"Lee, \"\"Bo\"\"\",3\n", "Ann-Lee, \"Bo\""),
+        ("Source,Target\n#rust,#go\n# a remark\n", "#go-#rust"),
+        ("Friends\nann bob\nbob cat 0.5\n", "ann-bob bob-cat"),
+    ] {
+        assert_eq!(edges(text), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn what_may_not_be_an_edge_is_refused_with_its_line() {
+    for (text, expected) in [
+        ("", "there are no edges"),
+        ("source,target\n", "there are no edges"),
+        ("1 2\n3\n4 5\n", "line 2: expected the two ends of an edge, but found \"3\""),
+        ("3\n1 2\n4 3\n", "line 1: expected the two ends"),
+        ("1,2\n,3\n4,5\n", "line 2: expected the two ends"),
+        ("1 2\n2 3\n3 4\nTotal 3\n", "line 4: \"Total\" is not a number like the other ids"),
+        ("hub 2\n2 3\n3 4\n", "line 1: \"hub\" is not a number"),
+        ("ann bob\nbob cat\nann lee bob\n", "line 3: expected the two ends"),
+        ("ann lee bob\nann bob\nbob cat\n", "line 1: expected the two ends"),
+        (
+            "sender,reader\nann,bob\nbob,cat\n",
+            "line 1: \"sender\" and \"reader\" occur nowhere else",
+        ),
+        ("ann bob\nbob cat\n#tag ann\n", "line 3: \"#tag\" may start a comment or an edge"),
+        ("id,x,y\n0,1,2\n1,2,3\n", "line 1: cannot tell the two ends among the columns \"id\""),
+        ("from,to\nann,lee, bo\n", "line 2: expected the two ends"),
+        ("from,to\nann,\"bob\nbob,cat\n", "line 2: a quotation mark is never closed"),
+    ] {
+        assert!(edges(text).starts_with(expected), "{text:?} gave {}", edges(text));
+    }
+    assert_eq!(edges(b"a b\nb Zo\xeb\n"), "line 2 is not UTF-8 text; save the file as UTF-8");
+}
+
+#[test]
+fn options_settle_what_a_file_leaves_open() {
+    let header = |header| read_with("pa,ma\nann,bob\n", &Options { header, ..Options::default() });
+    assert_eq!([header(Some(true)), header(Some(false))], ["ann-bob", "ma-pa ann-bob"]);
+    let ends = Options { ends: Some(["Y".into(), "x".into()]), ..Options::default() };
+    assert_eq!(read_with("id,x,y\n0,1,2\n", &ends), "1-2");
+    let text_ids = Options { text_ids: true, ..Options::default() };
+    assert_eq!(read_with("1 2\n2 3\n3 hub\n", &text_ids), "1-2 2-3 3-hub");
+}
+
+#[test]
+fn a_long_file_is_read_in_pieces_with_the_right_lines() {
+    let text: String = (0..300_000).map(|n| format!("n{n} n{}\n", n + 1)).collect();
+    let Edges { graph, ids, notes } = read(&text.clone().into(), &Options::default()).unwrap();
+    assert!(graph.edges().eq((0..300_000).map(|n| (n, n + 1))) && notes.is_empty());
+    assert_eq!(ids.get(123_456), "n123456");
+    assert!(edges(text + "n5\n").starts_with("line 300001:"));
+}
+
+#[test]
+fn parquet_ids_may_be_numbers_or_text() {
+    let table = |from: arrow_array::ArrayRef| {
+        let to = Arc::new(StringArray::from(vec!["x", "7"]));
+        edges(crate::columns::write(vec![("To", to), ("From", from)]).unwrap())
+    };
+    assert_eq!(table(Arc::new(UInt64Array::from(vec![7, u64::MAX]))), "7-x 7-18446744073709551615");
+    assert_eq!(
+        table(Arc::new(Float64Array::from(vec![7.0, 0.5]))),
+        "row 1: `From` is empty or not whole"
+    );
+}

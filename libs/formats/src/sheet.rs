@@ -1,0 +1,165 @@
+//! Text in rows and columns, whatever separates them.
+
+use anyhow::{Result, ensure};
+
+use crate::text::line_at;
+
+/// The rows that are looked at to tell the separator and the header.
+pub const SAMPLE_ROWS: usize = 200;
+/// The bytes in one piece of parallel work.
+const PIECE: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Sheet<'a> {
+    pub text: &'a str,
+    /// `None` for any run of white space.
+    pub separator: Option<u8>,
+}
+
+pub struct Row<'a> {
+    /// The byte at which it starts.
+    pub at: usize,
+    /// Trimmed, and without the empty ones at the end.
+    pub cells: &'a [&'a str],
+}
+
+pub fn is_digits(cell: &str) -> bool {
+    !cell.is_empty() && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// With a decimal point or comma. Words such as `inf` and `nan` do not count.
+pub fn is_number(cell: &str) -> bool {
+    cell.bytes().any(|byte| byte.is_ascii_digit()) && cell.replace(',', ".").parse::<f64>().is_ok()
+}
+
+pub fn starts_comment(cell: &str) -> bool {
+    cell.starts_with(['#', '%'])
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+        let mut sample: Vec<_> = lines().filter(|l| !starts_comment(l)).take(SAMPLE_ROWS).collect();
+        if sample.is_empty() {
+            sample.extend(lines().take(SAMPLE_ROWS));
+        }
+        let mostly = |holds: &dyn Fn(&str) -> bool| {
+            2 * sample.iter().filter(|line| holds(line)).count() > sample.len()
+        };
+        // `1 2 0,5` and `a b {'x': 1, 'y': 2}` have commas, but not between the ids.
+        let spaced = mostly(&|line| {
+            let words: Vec<_> = line.split_ascii_whitespace().take(3).collect();
+            let plain = |word: &&str| !word.contains([',', ';', '|']);
+            let after_ids = |word: &&str| is_number(word) || word.starts_with('{');
+            words.len() >= 2
+                && (words[..2].iter().all(|word| is_digits(word))
+                    || !line.contains('\t')
+                        && words[..2].iter().all(plain)
+                        && words.get(2).is_some_and(after_ids)
+                        && !line.contains(';'))
+        });
+        let splits = |&separator: &u8| {
+            let outside_quotes = |line: &str| {
+                line.split('"').step_by(2).any(|part| part.contains(separator as char))
+            };
+            mostly(&outside_quotes)
+        };
+        let separator = b"\t;,|".iter().copied().find(splits).filter(|_| !spaced);
+        Self { text, separator }
+    }
+
+    pub fn line(&self, at: usize) -> usize {
+        line_at(self.text, at)
+    }
+
+    /// The text from byte `start` on, cut between rows.
+    pub fn pieces(&self, mut start: usize) -> Vec<std::ops::Range<usize>> {
+        // A quoted cell may hold a line end.
+        let size = if self.text[start..].contains('"') { self.text.len() } else { PIECE };
+        let mut pieces = Vec::new();
+        while start < self.text.len() {
+            let rest = self.text.as_bytes().get(start + size..).unwrap_or_default();
+            let end = rest
+                .iter()
+                .position(|&b| b == b'\n')
+                .map_or(self.text.len(), |at| start + size + at + 1);
+            pieces.push(start..end);
+            start = end;
+        }
+        pieces
+    }
+
+    /// Shows `visit` each row of a piece that has any text, until it returns false.
+    pub fn rows(
+        &self,
+        piece: std::ops::Range<usize>,
+        mut visit: impl FnMut(Row) -> Result<bool>,
+    ) -> Result<()> {
+        let (mut at, mut cells) = (piece.start, Vec::new());
+        while at < piece.end {
+            let rest = &self.text[at..piece.end];
+            let end = rest.bytes().position(|b| b == b'\n' || b == b'"').unwrap_or(rest.len());
+            let (length, more);
+            if rest.as_bytes().get(end) == Some(&b'"') && !starts_comment(rest) {
+                let record;
+                (record, length) = self.quoted_row(at, rest)?;
+                let cells: Vec<&str> = record.iter().map(String::as_str).collect();
+                more = show(at, &cells, &mut visit)?;
+            } else {
+                length = rest[end..].find('\n').map_or(rest.len(), |newline| end + newline + 1);
+                cells.clear();
+                match self.separator {
+                    Some(byte) => {
+                        cells.extend(rest[..length].split(|c| c == byte as char).map(str::trim))
+                    }
+                    None => cells.extend(rest[..length].split_ascii_whitespace()),
+                }
+                more = show(at, &cells, &mut visit)?;
+            }
+            at = if more { at + length } else { piece.end };
+        }
+        Ok(())
+    }
+
+    /// The cells of the row with which `rest` starts, and its length.
+    fn quoted_row(&self, at: usize, rest: &str) -> Result<(Vec<String>, usize)> {
+        let ends = |c: char| self.separator.map_or(c.is_ascii_whitespace(), |s| c == s as char);
+        let (mut cells, mut cell, mut open) = (Vec::new(), String::new(), false);
+        let mut characters = rest.char_indices().peekable();
+        let mut length = rest.len();
+        while let Some((index, character)) = characters.next() {
+            match character {
+                '"' if open && characters.next_if(|next| next.1 == '"').is_some() => cell.push('"'),
+                '"' if open || cell.trim().is_empty() => open = !open,
+                '\n' if !open => {
+                    length = index + 1;
+                    break;
+                }
+                _ if !open && ends(character) => cells.push(std::mem::take(&mut cell)),
+                _ => cell.push(character),
+            }
+        }
+        ensure!(!open, "line {}: a quotation mark is never closed", self.line(at));
+        let cells = cells.into_iter().chain([cell]).map(|cell| cell.trim().to_owned());
+        Ok((cells.filter(|cell| self.separator.is_some() || !cell.is_empty()).collect(), length))
+    }
+
+    /// The start and the cells of the first rows after any opening comments.
+    pub fn sample(&self) -> Result<Vec<(usize, Vec<String>)>> {
+        let mut rows: Vec<(usize, Vec<String>)> = Vec::new();
+        self.rows(0..self.text.len(), |Row { at, cells }| {
+            if !(rows.is_empty() && starts_comment(cells[0])) {
+                rows.push((at, cells.iter().map(|&cell| cell.into()).collect()));
+            }
+            Ok(rows.len() < SAMPLE_ROWS)
+        })?;
+        Ok(rows)
+    }
+}
+
+fn show(at: usize, cells: &[&str], visit: &mut impl FnMut(Row) -> Result<bool>) -> Result<bool> {
+    match cells.iter().rposition(|cell| !cell.is_empty()) {
+        Some(last) => visit(Row { at, cells: &cells[..=last] }),
+        None => Ok(true),
+    }
+}
