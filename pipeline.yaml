@@ -20,6 +20,7 @@ stages:
     seed: $seed
   embed:
     graph: download.graph
+    device: $device
   renormalize:
     graph: download.graph
     coordinates: embed.coordinates

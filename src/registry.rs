@@ -16,6 +16,10 @@ pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_train::Train>(),
     AnyStage::of::<renorm_transfer::Transfer>(),
     AnyStage::of::<renorm_score::Score>(),
+    AnyStage::of::<renorm_propagate::Propagate>(),
+    AnyStage::of::<renorm_compare::Compare>(),
+    AnyStage::of::<renorm_describe::Describe>(),
+    AnyStage::of::<renorm_describe::TopologyError>(),
     AnyStage::of::<renorm_summarize::Summarize>(),
 ];
 

@@ -58,6 +58,9 @@ pub struct Arguments {
     /// [default: 0]
     #[arg(short, long, value_name = "S")]
     seed: Option<u64>,
+    /// Where the sweeps run: cpu or cuda [default: cpu]
+    #[arg(long, value_name = "NAME")]
+    device: Option<String>,
     /// True coordinates, to report the C-score against
     #[arg(long, value_name = "FILE")]
     truth: Option<PathBuf>,
@@ -111,6 +114,7 @@ impl Arguments {
             .set("embed.min_beta", self.above_one.then_some(1.01))
             .set("embed.fit_kappa", (self.fast || self.keep_kappa).then_some(!self.keep_kappa))
             .set("embed.asymptotic_mu", [self.asymptotic_mu])
+            .set("embed.device", &self.device)
             .set("embed.seed", self.seed);
         if self.validate {
             job.step("validate: {graph: graph, coordinates: embed}")

@@ -1,7 +1,10 @@
 //! The command line.
 
+mod choice;
+mod doctor;
 mod download;
 mod embed;
+mod export;
 mod files;
 mod generate;
 mod graph;
@@ -28,6 +31,10 @@ pub enum Command {
     Status(status::Arguments),
     /// Print the measures of a run
     Results(results::Arguments),
+    /// Write trained weights as safetensors, for PyTorch Geometric
+    Export(export::Arguments),
+    /// Show this machine's threads, devices and store, and check its GPU against its CPU
+    Doctor(doctor::Arguments),
     /// Write a dataset of the catalogue as a folder
     Download(download::Arguments),
     /// Write a HypBench graph with features and labels, as a dataset folder
@@ -44,6 +51,8 @@ impl Command {
             Self::Run(arguments) => arguments.execute(),
             Self::Status(arguments) => arguments.execute(),
             Self::Results(arguments) => arguments.execute(),
+            Self::Export(arguments) => arguments.execute(),
+            Self::Doctor(arguments) => arguments.execute(),
             Self::Download(arguments) => arguments.execute(),
             Self::Generate(arguments) => arguments.execute(),
             Self::Embed(arguments) => arguments.execute(),

@@ -133,7 +133,7 @@ impl ResourceOptions {
 }
 
 /// The machine's memory, or its container's share.
-fn machine_memory() -> u64 {
+pub fn machine_memory() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)

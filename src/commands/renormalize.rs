@@ -19,15 +19,18 @@ pub struct Arguments {
     /// The folder to write [default: FILE without its extension, and with .levels]
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Each level halves the graph
+    /// How many levels to write
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=30))]
     levels: u32,
     /// An .inf_coord file, in place of embedding the graph
     #[arg(long, value_name = "FILE")]
     coordinates: Option<PathBuf>,
     /// [default: gr]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_parser = ["gr", "random", "random-t", "random-g", "lrg", "mag-edge-pool", "spread-edge-pool"])]
     method: Option<String>,
+    /// How many times smaller each level is [default: 2]
+    #[arg(long, value_name = "R")]
+    ratio: Option<f64>,
     /// [default: 0]
     #[arg(short, long, value_name = "S")]
     seed: Option<u64>,
@@ -48,6 +51,7 @@ impl Arguments {
         job.step("renormalize: {graph: graph, coordinates: embed}")
             .set("renormalize.level", 1..=self.levels)
             .set("renormalize.method", &self.method)
+            .set("renormalize.ratio", self.ratio)
             .set("renormalize.seed", self.seed);
         self.engine.run(&job, |made| self.write(made))
     }
@@ -59,12 +63,12 @@ impl Arguments {
             let graph: Graph = made.output_at("renormalize", index, "graph")?;
             let blocks: Blocks = made.output_at("renormalize", index, "blocks")?;
             files.push((format!("level_{level}.edge"), mercator::write_edges(&graph).into()));
-            let (ids, coordinates) = (
-                (0..graph.nodes()).collect(),
-                made.output_at("renormalize", index, "coordinates")?,
-            );
-            let text = mercator::write_coordinates(&ids, &coordinates, &Default::default());
-            files.push((format!("level_{level}.inf_coord"), text.into()));
+            if made.record_at("renormalize", index)?.outputs.contains_key("coordinates") {
+                let ids = (0..graph.nodes()).collect();
+                let coordinates = made.output_at("renormalize", index, "coordinates")?;
+                let text = mercator::write_coordinates(&ids, &coordinates, &Default::default());
+                files.push((format!("level_{level}.inf_coord"), text.into()));
+            }
             let block_of: Vec<f64> = blocks.block_of().iter().map(|&block| block.into()).collect();
             memberships.push((format!("level_{level}"), block_of));
             summary += &format!("{level:5} {:9} {:9}\n", graph.nodes(), graph.edge_count());

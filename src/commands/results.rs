@@ -1,21 +1,21 @@
 //! `renorm results`
 
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use renorm_results::Format;
 
-use super::options::StoreOption;
+use super::choice::RunChoice;
 use crate::engine;
-use crate::store::{Run, State, Store};
+use crate::store::State;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A run's id or the start of it, or a pipeline file for its latest run [default: the latest]
-    run: Option<String>,
+    #[command(flatten)]
+    run: RunChoice,
     /// [default: table, or what the name of the output file says]
     #[arg(long, short, value_parser = format_parser())]
     format: Option<Format>,
@@ -31,8 +31,6 @@ pub struct Arguments {
     /// Write to a file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    #[command(flatten)]
-    store: StoreOption,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -42,7 +40,7 @@ fn format_parser() -> impl TypedValueParser<Value = Format> {
 
 impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
-        let run = self.find_run()?;
+        let run = self.run.find()?.1;
         let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str());
         let format = self.format.or(extension.and_then(Format::named)).unwrap_or(Format::Table);
 
@@ -71,25 +69,5 @@ impl Arguments {
             }
         }
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn find_run(&self) -> Result<Run> {
-        let wanted = self.run.as_deref().unwrap_or_default();
-        let file = Some(Path::new(wanted)).filter(|path| path.is_file());
-        let store =
-            Store::open(self.store.root(file.and_then(Path::parent).unwrap_or(Path::new(""))))?;
-        let place = store.root().display();
-        if let Some(name) = file.and_then(Path::file_name) {
-            let run = store.latest_run_of(&name.to_string_lossy())?;
-            return run.with_context(|| format!("the store {place} has no run of {wanted}"));
-        }
-        let ids = store.run_ids()?;
-        match ids.iter().filter(|id| id.starts_with(wanted)).collect::<Vec<_>>()[..] {
-            [latest, ..] if self.run.is_none() => store.run(latest),
-            [only] => store.run(only),
-            [] if ids.is_empty() => bail!("the store {place} has no runs; start with `renorm run`"),
-            [] => bail!("the store {place} has no run `{wanted}`; the latest is {}", ids[0]),
-            [a, b, ..] => bail!("several runs start with `{wanted}`, such as {a} and {b}"),
-        }
     }
 }

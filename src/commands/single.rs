@@ -92,7 +92,11 @@ impl Finished<'_> {
     }
 
     pub fn record(&self, step: &str) -> Result<Record> {
-        self.store.record(self.task(step, 0).key.context(Lost)?)?.context(Lost)
+        self.record_at(step, 0)
+    }
+
+    pub fn record_at(&self, step: &str, index: usize) -> Result<Record> {
+        self.store.record(self.task(step, index).key.context(Lost)?)?.context(Lost)
     }
 }
 

@@ -71,6 +71,17 @@ impl Store {
         Ok(store)
     }
 
+    /// Says in a few words what the store holds, if it can be written.
+    pub fn check(&self) -> Result<String> {
+        if !self.root.exists() {
+            return Ok("not made yet".into());
+        }
+        let scratch = Some(self.root.join("tmp")).filter(|path| path.exists());
+        tempfile::tempfile_in(scratch.as_ref().unwrap_or(&self.root))
+            .context("cannot write to it")?;
+        Ok(format!("format {FORMAT}, {} runs", self.run_ids()?.len()))
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -64,9 +64,6 @@ impl Dataset {
     }
 
     pub fn largest_component(self) -> Self {
-        fn pick<T: Copy>(all: &[T], kept: &[u32]) -> Vec<T> {
-            kept.iter().map(|&node| all[node as usize]).collect()
-        }
         let kept = structure::largest_component(&self.graph);
         if kept.len() == self.graph.nodes() {
             return self;
@@ -74,10 +71,10 @@ impl Dataset {
         Self {
             graph: self.graph.induced(&kept),
             features: self.features.map(|features| features.select_rows(&kept)),
-            labels: Labels(pick(&self.labels.0, &kept)),
+            labels: self.labels.select(&kept),
             nodes: Nodes {
                 ids: self.nodes.ids.select(&kept),
-                roles: pick(&self.nodes.roles, &kept),
+                roles: kept.iter().map(|&node| self.nodes.roles[node as usize]).collect(),
             },
         }
     }

@@ -59,7 +59,7 @@ pub fn read_sparse(bytes: &[u8]) -> Result<Sparse> {
     ensure!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
     match format.as_str() {
         "csr" => npz.compressed("", &shape),
-        "csc" => Ok(npz.compressed("", &[width, rows])?.transposed().0),
+        "csc" => Ok(npz.compressed("", &[width, rows])?.transposed()),
         "coo" => npz.coordinates(rows, width),
         other => bail!("the sparse format {other:?} is not read; save the matrix as CSR"),
     }

@@ -41,6 +41,11 @@ impl Coordinates {
         self.kappa.par_iter().map(|kappa| exponent * (root * kappa).ln()).collect()
     }
 
+    /// A pair is linked with a chance of one half at the product of its nodes' reaches.
+    pub(crate) fn reaches(&self) -> Vec<f32> {
+        self.pulls().par_iter().map(|pull| (pull / self.beta).exp() as f32).collect()
+    }
+
     /// The positions and pulls of `nodes`, in the units of a [`Field`](crate::field::Field).
     pub(crate) fn for_field(&self, nodes: &[u32]) -> (Vec<Position>, Vec<f32>) {
         let pulls = self.pulls();

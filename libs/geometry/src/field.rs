@@ -24,25 +24,26 @@ pub fn from_field_pull(pull: f32, beta: f64, circumference: f64) -> f64 {
 
 /// Nodes of like pull, sorted by position.
 #[derive(Default)]
-struct Band {
-    positions: Vec<Position>,
-    pulls: Vec<f32>,
+pub struct Band {
+    pub positions: Vec<Position>,
+    pub pulls: Vec<f32>,
     /// The running sum of `2^(pull − top)`, from 0.
-    masses: Vec<f64>,
-    top: f32,
+    pub masses: Vec<f64>,
+    pub top: f32,
 }
 
 pub struct Field {
-    beta: f32,
-    bands: Vec<Band>,
+    pub beta: f32,
+    pub bands: Vec<Band>,
     /// For each node, its band and its place there.
-    places: Vec<(u32, u32)>,
+    pub places: Vec<(u32, u32)>,
     /// For `d = 2^i`, `log2` of the mean of `(x/d)^−β` over the circle, counting only `d < x` one way.
-    tails: [f32; 33],
+    pub tails: [f32; 33],
 }
 
 /// How much a sum may be simplified.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Tolerance {
     /// Nodes are merged only above this energy.
     pub energy: f32,

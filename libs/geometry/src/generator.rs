@@ -58,7 +58,7 @@ impl HypBench {
             ring.draw_around(centre, &mut random).into_iter().map(|node| (node, 1.0))
         };
         let columns: Vec<_> = (0..self.features).into_par_iter().map(nodes_of).collect();
-        Sparse::from_rows(self.nodes, columns).transposed().0
+        Sparse::from_rows(self.nodes, columns).transposed()
     }
 
     /// A node takes a class with a chance proportional to its angle from that class's centre, to

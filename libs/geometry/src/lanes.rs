@@ -1,11 +1,6 @@
 //! Logarithms and exponentials that vectorize, unlike the C library's.
 
-/// Runs `kernel` as compiled for the best instruction set of this machine. The closure and all
-/// that it calls must be inlined, or they stay at the baseline.
-#[inline(always)]
-pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(kernel)
-}
+pub use renorm_device::vectorized;
 
 /// `log2 x`, at most 0.09 too low: a float's bits are a piecewise linear logarithm.
 #[inline(always)]

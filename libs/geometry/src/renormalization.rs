@@ -15,12 +15,7 @@ pub struct Replica {
 ///
 /// One step of size 4 gives the blocks, links and coordinates of two steps of size 2, so each level
 /// is made from the original graph and depends on no earlier random draw.
-pub fn renormalize(
-    graph: &Graph,
-    coordinates: &Coordinates,
-    size: usize,
-    random: Random,
-) -> Replica {
+pub fn renormalize(graph: &Graph, coordinates: &Coordinates, size: f64, random: Random) -> Replica {
     let blocks = Blocks::consecutive(&coordinates.order(), size);
     let (merged, mut coordinates) = (blocks.contract(graph), merge(coordinates, &blocks, size));
     let links = (graph.mean_degree() * blocks.count() as f64 / 2.0).round() as usize;
@@ -29,7 +24,7 @@ pub fn renormalize(
 }
 
 /// `κ' = (Σ κ^b)^(1/b)` and `θ' = (Σ (κθ)^b / Σ κ^b)^(1/b)`, with `b = max(β, 1)`.
-fn merge(coordinates: &Coordinates, blocks: &Blocks, size: usize) -> Coordinates {
+fn merge(coordinates: &Coordinates, blocks: &Blocks, size: f64) -> Coordinates {
     let Coordinates { beta, mu, radius, kappa, theta } = coordinates;
     let b = beta.max(1.0);
     let merged = |block| {
@@ -39,7 +34,6 @@ fn merge(coordinates: &Coordinates, blocks: &Blocks, size: usize) -> Coordinates
         (mass.powf(1.0 / b), (moment / mass).powf(1.0 / b))
     };
     let (kappa, theta) = (0..blocks.count()).into_par_iter().map(merged).unzip();
-    let size = size as f64;
     Coordinates {
         beta: *beta,
         mu: mu / size.powf(beta.min(1.0)),
@@ -80,7 +74,7 @@ mod tests {
     #[test]
     fn a_replica_keeps_the_mean_degree_and_the_clustering() {
         let (graph, truth) = draw_graph(30_001, 3.5, 1.5, 10.0, Random::new(0, ""));
-        let replica = renormalize(&graph, &truth, 8, Random::new(0, ""));
+        let replica = renormalize(&graph, &truth, 8.0, Random::new(0, ""));
         assert_eq!(replica.graph.nodes(), 3751);
         assert!((replica.graph.mean_degree() - graph.mean_degree()).abs() < 1e-3);
         // Dropping links uniformly would halve it.
@@ -97,7 +91,7 @@ mod tests {
             let step = |from: &Coordinates, size| {
                 merge(from, &Blocks::consecutive(&from.order(), size), size)
             };
-            let (twice, once) = (step(&step(&truth, 2), 2), step(&truth, 4));
+            let (twice, once) = (step(&step(&truth, 2.0), 2.0), step(&truth, 4.0));
             let numbers = |c: Coordinates| [c.kappa, c.theta, vec![c.mu, c.radius]].concat();
             assert!(
                 numbers(twice).iter().zip(numbers(once)).all(|(a, b)| (a / b - 1.0).abs() < 1e-12)

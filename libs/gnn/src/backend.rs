@@ -12,7 +12,9 @@ pub const LANES: usize = 8;
 /// GAT's LeakyReLU has this slope below zero.
 pub const NEGATIVE_SLOPE: f32 = 0.2;
 
-pub type Buffer<B> = <B as Storage<f32>>::Vec;
+pub type Buffer<B> = <<B as Backend>::Dfdx as Storage<f32>>::Vec;
+pub type Flat<B> = Tensor<(usize,), f32, <B as Backend>::Dfdx>;
+pub type Gradients<B> = dfdx::prelude::Gradients<f32, <B as Backend>::Dfdx>;
 
 pub fn padded(width: usize) -> usize {
     width.next_multiple_of(LANES)
@@ -74,17 +76,26 @@ pub struct Attention<'a, B: Backend> {
 }
 
 /// Results must not depend on the number of threads.
-pub trait Backend: Device<f32> {
+pub trait Backend: Clone + 'static {
+    type Dfdx: Device<f32>;
     /// The positions of a sparse matrix's entries, with the device's division of the work.
     type Pattern: 'static;
     type Indices: 'static;
 
+    fn dfdx(&self) -> &Self::Dfdx;
     fn pattern(&self, matrix: &Sparse) -> Result<Self::Pattern>;
+
+    /// A matrix that serves [`Backend::sparse_product`] only, with `x` of this `width`. The device
+    /// may put the entries in any order that suits it.
+    fn fixed(&self, matrix: &Sparse, _width: usize) -> Result<(Self::Pattern, Buffer<Self>)> {
+        Ok((self.pattern(matrix)?, self.upload(matrix.values().to_vec())?))
+    }
+
     fn indices(&self, indices: Vec<u32>) -> Result<Self::Indices>;
     fn upload(&self, values: Vec<f32>) -> Result<Buffer<Self>>;
     fn download(&self, buffer: &Buffer<Self>) -> Result<Vec<f32>>;
-    /// A copy of a tensor's values, which dfdx keeps private.
-    fn values_of(&self, tensor: &Tensor<(usize,), f32, Self>) -> Result<Buffer<Self>>;
+    /// A copy of a tensor's values, which dfdx keeps private. The tensor stays as it is.
+    fn values_of(&self, tensor: &mut Flat<Self>) -> Result<Buffer<Self>>;
 
     /// `A · x`, where `A` has `values` at the positions of `pattern`.
     fn sparse_product(
@@ -148,6 +159,14 @@ pub trait Backend: Device<f32> {
         targets: &Self::Indices,
         weights: &Buffer<Self>,
     ) -> Result<(Buffer<Self>, Buffer<Self>)>;
+}
+
+pub fn zeros<B: Backend>(device: &B::Dfdx, length: usize) -> Result<Buffer<B>> {
+    Storage::<f32>::try_alloc_len(device, length).map_err(device_error)
+}
+
+pub fn length<B: Backend>(device: &B::Dfdx, buffer: &Buffer<B>) -> usize {
+    Storage::<f32>::len(device, buffer)
 }
 
 /// dfdx's errors do not all implement `std::error::Error`.

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use renorm_graph::{Graph, Labels, Sparse};
+use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Buffer};
+use crate::architecture::Part;
+use crate::backend::{Backend, Buffer, padded};
 use crate::tape::{Operator, Use, Variable};
 use crate::{Architecture, Model, Weights};
 
@@ -14,13 +16,8 @@ const DENSE_SHARE: f64 = 0.6;
 
 pub struct Batch<B: Backend> {
     pub(crate) features: Features<B>,
-    /// Into every node, for the hidden layers.
-    pub(crate) inner: Hop<B>,
-    /// Into the nodes whose output is wanted, for the last layer, where they are not all.
-    pub(crate) last: Option<Hop<B>>,
-    /// The mean over the last layer's heads, where there are several.
-    pub(crate) mean_of_heads: Option<Rc<Operator<B>>>,
-    pub(crate) targets: Option<Targets<B>>,
+    /// Into every node.
+    pub(crate) hop: Hop<B>,
 }
 
 pub(crate) enum Features<B: Backend> {
@@ -36,60 +33,89 @@ pub(crate) enum Features<B: Backend> {
 pub(crate) struct Hop<B: Backend> {
     pub operator: Rc<Operator<B>>,
     pub own_columns: Rc<B::Indices>,
+    /// For the last layer, where there are several heads.
+    pub mean_of_heads: Option<Rc<Operator<B>>>,
 }
 
-pub(crate) struct Targets<B: Backend> {
-    pub classes: B::Indices,
+/// The labelled nodes of a batch. The last layer is computed for them only.
+pub struct Targets<B: Backend> {
+    pub(crate) hop: Hop<B>,
+    pub(crate) classes: B::Indices,
     /// Each row's share of the loss.
-    pub shares: Buffer<B>,
+    pub(crate) shares: Buffer<B>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ClassWeights {
+    /// Every node counts the same.
+    #[default]
+    None,
+    /// Every class counts the same.
+    Balanced,
+}
+
+impl ClassWeights {
+    /// A weight for each of `classes`, which ascend and include all of `labels`.
+    pub fn of(self, classes: &[u32], labels: &Labels) -> Vec<f32> {
+        let mut counts = vec![0.0f32; classes.len()];
+        labels
+            .known()
+            .for_each(|(_, label)| counts[classes.partition_point(|&c| c < label)] += 1.0);
+        let weight = |count: f32| if self == Self::Balanced { count.max(1.0).recip() } else { 1.0 };
+        counts.into_iter().map(weight).collect()
+    }
 }
 
 impl<B: Backend> Batch<B> {
-    /// `features` must have their rows scaled already. With `labels` the batch is for training,
-    /// and has outputs for the labelled nodes only.
-    pub fn new(
+    /// `features` must have their rows scaled already.
+    pub fn for_training(
         device: &B,
         weights: &Weights,
         graph: &Graph,
         features: &Sparse,
-        labels: Option<&Labels>,
     ) -> Result<Self> {
-        let architecture = &weights.architecture;
+        Self::new(device, weights, graph, features, Use::FixedValues)
+    }
+
+    pub fn for_inference(
+        device: &B,
+        weights: &Weights,
+        graph: &Graph,
+        features: &Sparse,
+    ) -> Result<Self> {
+        Self::new(device, weights, graph, features, Use::Inference)
+    }
+
+    fn new(
+        device: &B,
+        weights: &Weights,
+        graph: &Graph,
+        features: &Sparse,
+        purpose: Use,
+    ) -> Result<Self> {
         let (nodes, rows) = (graph.nodes(), features.rows());
         ensure!(nodes == rows, "the graph has {nodes} nodes, but the features have {rows} rows");
-        let (width, expected) = (features.width(), architecture.features);
+        let (width, expected) = (features.width(), weights.architecture.features);
         ensure!(width == expected, "there are {width} features, but the model takes {expected}");
-
-        let purpose = if labels.is_some() { Use::FixedValues } else { Use::Inference };
-        let hop = |nodes: &[u32]| Hop::new(device, architecture, graph, nodes, purpose);
-        let labelled: Option<Vec<u32>> = labels.map(|labels| labels.known().map(|l| l.0).collect());
-        let (outputs, heads) =
-            (labelled.as_ref().map_or(nodes, Vec::len), architecture.heads as u32);
-        let mean_of_heads = || {
-            let row = |node| (0..heads).map(move |head| (node * heads + head, 1.0 / heads as f32));
-            let matrix = Sparse::from_rows(outputs * heads as usize, (0..outputs as u32).map(row));
-            Operator::new(device, &matrix, purpose)
-        };
+        let all: Vec<u32> = (0..nodes as u32).collect();
         Ok(Self {
-            features: Features::new(device, features, weights.scaler.means.as_deref(), purpose)?,
-            inner: hop(&(0..nodes as u32).collect::<Vec<_>>())?,
-            last: labelled.as_deref().map(hop).transpose()?,
-            mean_of_heads: (heads > 1).then(mean_of_heads).transpose()?,
-            targets: labels.map(|labels| Targets::new(device, architecture, labels)).transpose()?,
+            features: Features::new(device, weights, features, purpose)?,
+            hop: Hop::new(device, &weights.architecture, graph, &all, purpose)?,
         })
     }
 }
 
 impl<B: Backend> Features<B> {
-    fn new(device: &B, matrix: &Sparse, means: Option<&[f32]>, purpose: Use) -> Result<Self> {
+    fn new(device: &B, weights: &Weights, matrix: &Sparse, purpose: Use) -> Result<Self> {
         let (rows, width) = (matrix.rows(), matrix.width());
-        let negated = means.map(|means| means.iter().map(|mean| -mean));
+        let negated = weights.scaler.means.as_ref().map(|means| means.iter().map(|mean| -mean));
         if matrix.values().len() as f64 <= DENSE_SHARE * (rows * width) as f64 {
+            let outputs = weights.architecture.shape(0, Part::Weight).1;
+            let operator = |matrix: &Sparse| Operator::new(device, matrix, outputs, purpose);
             let row = negated.map(|negated| Sparse::from_rows(width, [(0..).zip(negated)]));
-            return Ok(Self::Sparse {
-                matrix: Operator::new(device, matrix, purpose)?,
-                negated_means: row.map(|row| Operator::new(device, &row, purpose)).transpose()?,
-            });
+            let negated_means = row.as_ref().map(operator).transpose()?;
+            return Ok(Self::Sparse { matrix: operator(matrix)?, negated_means });
         }
         let mut dense = negated.map_or_else(|| vec![0.0; width], Iterator::collect).repeat(rows);
         for (row, dense) in dense.chunks_mut(width).enumerate() {
@@ -107,18 +133,18 @@ impl<B: Backend> Hop<B> {
         into: &[u32],
         purpose: Use,
     ) -> Result<Self> {
-        let heads = architecture.heads as u32;
-        let groups = if architecture.model == Model::Sage { 2 } else { architecture.heads };
+        let (model, heads) = (architecture.model, architecture.heads as u32);
+        let groups = architecture.groups();
         ensure!(u32::try_from(graph.nodes() * groups).is_ok(), "over 2^32 nodes times heads");
-        let norm: Vec<f32> = (0..graph.nodes())
-            .map(|node| (graph.degree(node) as f32 + 1.0).sqrt().recip())
-            .collect();
+        let norm = |node| (graph.degree(node) as f32 + 1.0).sqrt().recip();
+        let norm: Vec<f32> = (0..graph.nodes()).map(norm).collect();
         let (mut matrix, mut own_columns) = (Sparse::new(graph.nodes() * groups), Vec::new());
         for &node in into {
             let neighbours = graph.neighbours(node as usize);
             let (before, after) = neighbours.split_at(neighbours.partition_point(|&j| j < node));
             let around = || before.iter().copied().chain([node]).chain(after.iter().copied());
-            match architecture.model {
+            match model {
+                Model::Mlp => matrix.push_row([(node, 1.0)]),
                 Model::Gcn => {
                     matrix.push_row(around().map(|j| (j, norm[node as usize] * norm[j as usize])));
                 }
@@ -133,19 +159,49 @@ impl<B: Backend> Hop<B> {
                 }),
             }
         }
-        let learned = architecture.model == Model::Gat && purpose != Use::Inference;
-        let operator =
-            Operator::new(device, &matrix, if learned { Use::LearnedValues } else { purpose })?;
-        Ok(Self { operator, own_columns: Rc::new(device.indices(own_columns)?) })
+        let width = padded(architecture.units(0));
+        let mean_of_heads = || {
+            let row = |node| (0..heads).map(move |head| (node * heads + head, 1.0 / heads as f32));
+            let mean = Sparse::from_rows(matrix.rows(), (0..into.len() as u32).map(row));
+            Operator::new(device, &mean, width, purpose)
+        };
+        let learned = model == Model::Gat && purpose != Use::Inference;
+        Ok(Self {
+            operator: Operator::new(
+                device,
+                &matrix,
+                width,
+                if learned { Use::LearnedValues } else { purpose },
+            )?,
+            own_columns: Rc::new(device.indices(own_columns)?),
+            mean_of_heads: (heads > 1).then(mean_of_heads).transpose()?,
+        })
     }
 }
 
 impl<B: Backend> Targets<B> {
-    fn new(device: &B, architecture: &Architecture, labels: &Labels) -> Result<Self> {
-        let output = |(_, label)| architecture.classes.binary_search(&label).map(|at| at as u32);
-        let classes: Vec<u32> = (labels.known().map(output).collect::<Result<_, _>>())
-            .map_err(|_| anyhow::anyhow!("a label is none of the model's classes"))?;
-        let shares = vec![1.0 / classes.len() as f32; classes.len()];
-        Ok(Self { classes: device.indices(classes)?, shares: device.upload(shares)? })
+    pub fn new(
+        device: &B,
+        architecture: &Architecture,
+        graph: &Graph,
+        labels: &Labels,
+        class_weights: &[f32],
+    ) -> Result<Self> {
+        let (mut nodes, mut classes) = (Vec::new(), Vec::new());
+        for (node, label) in labels.known() {
+            let class = architecture.classes.binary_search(&label);
+            let class =
+                class.map_err(|_| anyhow!("the label {label} is none of the model's classes"))?;
+            nodes.push(node);
+            classes.push(class as u32);
+        }
+        let total: f64 =
+            classes.iter().map(|&class| f64::from(class_weights[class as usize])).sum();
+        let share = |&class: &u32| class_weights[class as usize] / total as f32;
+        Ok(Self {
+            hop: Hop::new(device, architecture, graph, &nodes, Use::FixedValues)?,
+            shares: device.upload(classes.iter().map(share).collect())?,
+            classes: device.indices(classes)?,
+        })
     }
 }

@@ -3,9 +3,14 @@
 //! From the bottom up: a [`Backend`] supplies the kernels of one device, `tape` turns them into
 //! differentiable operations, and `network` writes the layers once, for every device.
 
+mod architecture;
 mod backend;
 mod batch;
+pub mod comparison;
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+pub mod export;
 mod network;
 mod optimizer;
 mod scaling;
@@ -16,26 +21,27 @@ mod weights;
 #[cfg(test)]
 mod tests;
 
-pub use dfdx::tensor::Cpu;
 use renorm_stage::Kind;
-use serde::{Deserialize, Serialize};
 
+pub use crate::architecture::{Architecture, Model};
 pub use crate::backend::Backend;
-pub use crate::batch::Batch;
-pub use crate::network::infer;
+pub use crate::batch::{Batch, ClassWeights, Targets};
+pub use crate::cpu::Cpu;
+pub use crate::network::{activations, infer};
 pub use crate::optimizer::{Method, Schedule};
 pub use crate::scaling::{Scaler, Scaling};
-pub use crate::training::{Settings, Trainer};
-pub use crate::weights::{Architecture, Model, Weights};
+pub use crate::training::{Settings, Snapshot, Trainer};
+pub use crate::weights::Weights;
 
 pub const WEIGHTS: Kind = Kind("weights");
 
-/// Where a network runs. Rounding differs between devices, so this is part of a task's key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Device {
-    #[default]
-    Cpu,
+#[cfg(feature = "cuda")]
+pub use crate::cuda::cuda;
+
+/// Always an error; the type only lets callers be written once.
+#[cfg(not(feature = "cuda"))]
+pub fn cuda() -> anyhow::Result<Cpu> {
+    anyhow::bail!(renorm_device::NO_CUDA)
 }
 
 renorm_stage::code!();

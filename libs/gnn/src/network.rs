@@ -1,14 +1,14 @@
 //! The layers, written once for every device.
 
 use anyhow::Result;
-use dfdx::prelude::Tensor;
-use ndarray::{Array2, ArrayD, s};
+use dfdx::prelude::TensorFromVec;
+use ndarray::{Array2, ArrayD};
 use renorm_graph::{Graph, Random, Sparse};
 
-use crate::backend::{Activation, Backend, device_error, padded};
-use crate::batch::{Batch, Features};
+use crate::architecture::Part;
+use crate::backend::{Activation, Backend, Flat, device_error, padded};
+use crate::batch::{Batch, Features, Hop};
 use crate::tape::{Pass, Variable};
-use crate::weights::Part;
 use crate::{Architecture, Model, Weights};
 
 /// A model's parameters on a device.
@@ -16,12 +16,12 @@ pub(crate) struct Network<B: Backend> {
     device: B,
     pub architecture: Architecture,
     /// The parts of the first layer, then those of the second, and so on.
-    pub parameters: Vec<Tensor<(usize,), f32, B>>,
+    pub parameters: Vec<Flat<B>>,
 }
 
 fn parts(model: Model) -> &'static [Part] {
     match model {
-        Model::Gcn | Model::Sage => &[Part::Weight, Part::Bias],
+        Model::Gcn | Model::Sage | Model::Mlp => &[Part::Weight, Part::Bias],
         Model::Gat => &[Part::Weight, Part::Bias, Part::Attention],
     }
 }
@@ -43,14 +43,15 @@ impl<B: Backend> Network<B> {
                 let elements = placement.positions.iter().zip(weights.tensor(placement)?);
                 elements.for_each(|(&at, &value)| packed[at] = value);
             }
-            parameters
-                .push(device.try_tensor_from_vec(packed, (rows * width,)).map_err(device_error)?);
+            parameters.push(
+                device.dfdx().try_tensor_from_vec(packed, (rows * width,)).map_err(device_error)?,
+            );
         }
         Ok(Self { device: device.clone(), architecture, parameters })
     }
 
-    pub fn save(&self, weights: &mut Weights) -> Result<()> {
-        for ((layer, part), parameter) in layout(&self.architecture).zip(&self.parameters) {
+    pub fn save(&mut self, weights: &mut Weights) -> Result<()> {
+        for ((layer, part), parameter) in layout(&self.architecture).zip(&mut self.parameters) {
             let packed = self.device.download(&self.device.values_of(parameter)?)?;
             for placement in
                 self.architecture.placements(layer).into_iter().filter(|p| p.part == part)
@@ -65,19 +66,19 @@ impl<B: Backend> Network<B> {
     }
 
     /// The parameters as this pass's variables.
-    pub fn variables(&self, pass: &Pass<B>) -> Result<Vec<Variable<B>>> {
+    pub fn variables(&mut self, pass: &Pass<B>) -> Result<Vec<Variable<B>>> {
         let variable = |((layer, part), parameter)| {
             pass.variable(self.device.values_of(parameter)?, self.architecture.shape(layer, part).1)
         };
-        layout(&self.architecture).zip(&self.parameters).map(variable).collect()
+        layout(&self.architecture).zip(&mut self.parameters).map(variable).collect()
     }
 
-    /// The logits of the batch's output nodes.
+    /// The output of the layers whose `variables` are given. The network's last uses `last_hop`.
     pub fn forward(
         &self,
         pass: &mut Pass<B>,
         variables: &[Variable<B>],
-        batch: &Batch<B>,
+        (batch, last_hop): (&Batch<B>, &Hop<B>),
         dropout: f32,
         mut random: Random,
     ) -> Result<Variable<B>> {
@@ -94,7 +95,7 @@ impl<B: Backend> Network<B> {
             };
             let groups = projected.with_width(padded(architecture.units(layer)));
 
-            let hop = batch.last.as_ref().filter(|_| last).unwrap_or(&batch.inner);
+            let hop = if last { last_hop } else { &batch.hop };
             let edges = match attention {
                 None => hop.operator.values.clone(),
                 Some(attention) => {
@@ -105,7 +106,7 @@ impl<B: Backend> Network<B> {
 
             let activation = (!last).then(|| Activation { dropout, seed: random.bits() as u32 });
             let finish = Some((bias, activation));
-            let output = match batch.mean_of_heads.as_ref().filter(|_| last) {
+            let output = match hop.mean_of_heads.as_ref().filter(|_| last) {
                 None => pass.sparse_product(&hop.operator, &edges, &groups, finish)?,
                 Some(mean) => {
                     let heads = pass.sparse_product(&hop.operator, &edges, &groups, None)?;
@@ -134,7 +135,27 @@ fn project_features<B: Backend>(
     }
 }
 
-/// The logits of every node, from its features as published. No tape is kept.
+/// Each node's output of a layer, counted from 0, after the ReLU if it has one. No tape is kept, so
+/// one layer's memory is freed as the next is computed.
+pub fn activations<B: Backend>(
+    device: &B,
+    weights: &Weights,
+    batch: &Batch<B>,
+    layer: usize,
+) -> Result<Array2<f32>> {
+    let (mut network, mut pass) = (Network::load(device, weights)?, Pass::new(device, false));
+    let (variables, architecture) = (network.variables(&pass)?, &weights.architecture);
+    let variables = &variables[..(layer + 1) * parts(architecture.model).len()];
+    let output =
+        network.forward(&mut pass, variables, (batch, &batch.hop), 0.0, Random::new(0, ""))?;
+    let (width, padded) = (output.width, device.download(&output.values)?);
+    let columns: Vec<usize> =
+        (0..architecture.outputs(layer)).map(|output| architecture.column(layer, output)).collect();
+    let shape = (padded.len() / width, columns.len());
+    Ok(Array2::from_shape_fn(shape, |(row, output)| padded[row * width + columns[output]]))
+}
+
+/// The logits of every node, from its features as published.
 pub fn infer<B: Backend>(
     device: &B,
     weights: &Weights,
@@ -142,11 +163,6 @@ pub fn infer<B: Backend>(
     features: Sparse,
 ) -> Result<Array2<f32>> {
     let batch =
-        Batch::new(device, weights, graph, &weights.scaler.scaling.scale_rows(features), None)?;
-    let (network, mut pass) = (Network::load(device, weights)?, Pass::new(device, false));
-    let variables = network.variables(&pass)?;
-    let logits = network.forward(&mut pass, &variables, &batch, 0.0, Random::new(0, "unused"))?;
-    let padded =
-        Array2::from_shape_vec((graph.nodes(), logits.width), device.download(&logits.values)?)?;
-    Ok(padded.slice(s![.., ..weights.architecture.classes.len()]).to_owned())
+        Batch::for_inference(device, weights, graph, &weights.scaler.scaling.scale_rows(features))?;
+    activations(device, weights, &batch, weights.architecture.layers - 1)
 }

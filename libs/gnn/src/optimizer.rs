@@ -1,10 +1,10 @@
 //! dfdx's optimizers, on single tensors, with a learning-rate schedule.
 
 use anyhow::Result;
-use dfdx::prelude::{AdamConfig, HasShape, Momentum, SgdConfig, Tensor, WeightDecay};
+use dfdx::prelude::{AdamConfig, HasShape, Momentum, SgdConfig, WeightDecay};
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Buffer, device_error};
+use crate::backend::{Backend, Buffer, Flat, device_error, zeros};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,8 +41,8 @@ pub(crate) enum Moments<B: Backend> {
 }
 
 impl<B: Backend> Moments<B> {
-    pub fn new(method: Method, parameter: &Tensor<(usize,), f32, B>) -> Result<Self> {
-        let zeros = || parameter.device().upload(vec![0.0; parameter.shape().0]);
+    pub fn new(method: Method, parameter: &Flat<B>) -> Result<Self> {
+        let zeros = || zeros::<B>(parameter.device(), parameter.shape().0);
         Ok(match method {
             Method::Adam => Self::Adam(zeros()?, zeros()?),
             Method::Sgd => Self::Sgd(zeros()?),
@@ -52,7 +52,7 @@ impl<B: Backend> Moments<B> {
     /// Weight decay is PyTorch's: a term in the gradient.
     pub fn update(
         &mut self,
-        parameter: &mut Tensor<(usize,), f32, B>,
+        parameter: &mut Flat<B>,
         gradient: &Buffer<B>,
         step: usize,
         lr: f64,

@@ -7,12 +7,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use anyhow::Result;
-use dfdx::prelude::{Backward, Gradients, OwnedTape, PutTape, Rank0, Tape, Tensor};
+use anyhow::{Result, ensure};
+use dfdx::prelude::{Backward, OwnedTape, PutTape, Rank0, Tape, Tensor, ZerosTensor};
 use renorm_graph::Sparse;
 
 use crate::backend::{
-    Activation, Attention, Backend, Buffer, Finish, Product, Transpose, device_error,
+    Activation, Attention, Backend, Buffer, Finish, Flat, Gradients, Product, Transpose,
+    device_error, length, zeros,
 };
 
 /// A dense matrix, or the values of a sparse one.
@@ -21,7 +22,7 @@ pub struct Variable<B: Backend> {
     pub values: Rc<Buffer<B>>,
     pub width: usize,
     /// Absent where no gradient is wanted.
-    slot: Option<Tensor<(usize,), f32, B>>,
+    slot: Option<Flat<B>>,
 }
 
 impl<B: Backend> Variable<B> {
@@ -35,19 +36,19 @@ impl<B: Backend> Variable<B> {
     }
 
     /// Takes this variable's gradient so far out of its slot.
-    pub fn take_gradient(&self, gradients: &mut Gradients<f32, B>) -> Result<Option<Buffer<B>>> {
+    pub fn take_gradient(&self, gradients: &mut Gradients<B>) -> Result<Option<Buffer<B>>> {
         let Some(slot) = &self.slot else { return Ok(None) };
         let device = slot.device();
-        let empty = device.upload(Vec::new())?;
+        let empty = zeros::<B>(device, 0)?;
         let taken =
             std::mem::replace(gradients.get_or_alloc_mut(slot).map_err(device_error)?, empty);
-        Ok((length(device, &taken) > 0).then_some(taken))
+        Ok((length::<B>(device, &taken) > 0).then_some(taken))
     }
 
     /// Replaces the gradient so far by `add` of it.
     fn add_gradient(
         &self,
-        gradients: &mut Gradients<f32, B>,
+        gradients: &mut Gradients<B>,
         add: impl FnOnce(Option<Buffer<B>>) -> Result<Buffer<B>>,
     ) -> Result<()> {
         if let Some(slot) = &self.slot {
@@ -60,7 +61,7 @@ impl<B: Backend> Variable<B> {
     /// For a variable that only one operation reads, whose kernel therefore need not accumulate.
     fn set_gradient(
         &self,
-        gradients: &mut Gradients<f32, B>,
+        gradients: &mut Gradients<B>,
         gradient: impl FnOnce() -> Result<Buffer<B>>,
     ) -> Result<()> {
         self.add_gradient(gradients, |earlier| {
@@ -68,10 +69,6 @@ impl<B: Backend> Variable<B> {
             gradient()
         })
     }
-}
-
-fn length<B: Backend>(device: &B, buffer: &Buffer<B>) -> usize {
-    dfdx::tensor::Storage::<f32>::len(device, buffer)
 }
 
 /// A sparse matrix on a device.
@@ -102,24 +99,27 @@ pub enum Use {
 }
 
 impl<B: Backend> Operator<B> {
-    pub fn new(device: &B, matrix: &Sparse, purpose: Use) -> Result<Rc<Self>> {
-        anyhow::ensure!(
-            u32::try_from(matrix.values().len()).is_ok(),
-            "over 2^32 edges or features"
-        );
-        let transpose = || -> Result<_> {
-            let (transposed, origins) = matrix.transposed();
-            let values = match purpose {
-                Use::LearnedValues => Values::Learned(device.indices(origins)?),
-                _ => Values::Fixed(device.upload(transposed.values().to_vec())?),
-            };
-            Ok(Transposed { pattern: device.pattern(&transposed)?, values })
+    /// `width` is that of the matrices that it will multiply.
+    pub fn new(device: &B, matrix: &Sparse, width: usize, purpose: Use) -> Result<Rc<Self>> {
+        ensure!(u32::try_from(matrix.values().len()).is_ok(), "over 2^32 edges or features");
+        let (pattern, values) = match purpose {
+            Use::FixedValues => device.fixed(matrix, width)?,
+            _ => (device.pattern(matrix)?, device.upload(matrix.values().to_vec())?),
         };
-        Ok(Rc::new(Self {
-            pattern: device.pattern(matrix)?,
-            values: Variable::constant(device, matrix.values().to_vec(), 1)?,
-            transposed: (purpose != Use::Inference).then(transpose).transpose()?,
-        }))
+        let transposed = match purpose {
+            Use::Inference => None,
+            Use::FixedValues => {
+                let (pattern, values) = device.fixed(&matrix.transposed(), width)?;
+                Some(Transposed { pattern, values: Values::Fixed(values) })
+            }
+            Use::LearnedValues => {
+                let (transposed, origins) = matrix.transposed_origins();
+                let values = Values::Learned(device.indices(origins)?);
+                Some(Transposed { pattern: device.pattern(&transposed)?, values })
+            }
+        };
+        let values = Variable { values: Rc::new(values), width: 1, slot: None };
+        Ok(Rc::new(Self { pattern, values, transposed }))
     }
 
     fn transposed(&self) -> &Transposed<B> {
@@ -130,7 +130,7 @@ impl<B: Backend> Operator<B> {
 /// One forward pass. Without a tape it keeps nothing, so inference holds one layer at a time.
 pub struct Pass<B: Backend> {
     device: B,
-    tape: Option<OwnedTape<f32, B>>,
+    tape: Option<OwnedTape<f32, B::Dfdx>>,
     /// The first error of the backward pass; dfdx's own error type cannot carry it.
     failure: Rc<OnceCell<anyhow::Error>>,
 }
@@ -146,7 +146,7 @@ impl<B: Backend> Pass<B> {
 
     /// A variable whose gradient is wanted, if this pass has a tape.
     pub fn variable(&self, values: Buffer<B>, width: usize) -> Result<Variable<B>> {
-        let slot = self.tape.as_ref().map(|_| self.device.try_zeros_like(&(0,))).transpose();
+        let slot = self.tape.as_ref().map(|_| self.device.dfdx().try_zeros_like(&(0,))).transpose();
         Ok(Variable { values: Rc::new(values), width, slot: slot.map_err(device_error)? })
     }
 
@@ -156,7 +156,7 @@ impl<B: Backend> Pass<B> {
         values: Buffer<B>,
         width: usize,
         keep_output: bool,
-        backward: impl FnOnce(&B, &Buffer<B>, Buffer<B>, &mut Gradients<f32, B>) -> Result<()> + 'static,
+        backward: impl FnOnce(&B, &Buffer<B>, Buffer<B>, &mut Gradients<B>) -> Result<()> + 'static,
     ) -> Result<Variable<B>> {
         let output = self.variable(values, width)?;
         if let Some(tape) = &mut self.tape {
@@ -179,13 +179,14 @@ impl<B: Backend> Pass<B> {
     }
 
     /// Runs the tape backward from `output`, whose gradient is given.
-    pub fn backward(self, output: &Variable<B>, gradient: Buffer<B>) -> Result<Gradients<f32, B>> {
+    pub fn backward(self, output: &Variable<B>, gradient: Buffer<B>) -> Result<Gradients<B>> {
         let (mut tape, output) = (self.tape.expect("a taped pass"), output.clone());
         tape.add_backward_op(move |gradients| {
             *gradients.get_or_alloc_mut(output.slot.as_ref().expect("a taped output"))? = gradient;
             Ok(())
         });
-        let root: Tensor<Rank0, f32, B> = self.device.try_zeros().map_err(device_error)?;
+        let root: Tensor<Rank0, f32, B::Dfdx> =
+            self.device.dfdx().try_zeros().map_err(device_error)?;
         let gradients = root.put_tape(tape).try_backward().map_err(device_error)?;
         Rc::into_inner(self.failure).and_then(OnceCell::into_inner).map_or(Ok(gradients), Err)
     }
@@ -193,7 +194,7 @@ impl<B: Backend> Pass<B> {
     /// `x · weight`
     pub fn dense_product(&mut self, x: &Variable<B>, weight: &Variable<B>) -> Result<Variable<B>> {
         let (rows, inner, outer) =
-            (length(&self.device, &x.values) / x.width, x.width, weight.width);
+            (length::<B>(self.device.dfdx(), &x.values) / x.width, x.width, weight.width);
         let shape = |m, k, n, transpose| Product { m, k, n, transpose };
         let forward = shape(rows, inner, outer, Transpose::Neither);
         let values = self.device.dense_product(forward, &x.values, &weight.values, None)?;
@@ -247,7 +248,7 @@ impl<B: Backend> Pass<B> {
                     let sums = device.layer_backward(
                         &mut gradient,
                         activated,
-                        length(device, &bias.values),
+                        length::<B>(device.dfdx(), &bias.values),
                     )?;
                     bias.set_gradient(gradients, || Ok(sums))?;
                 }

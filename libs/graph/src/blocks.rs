@@ -26,11 +26,12 @@ impl Blocks {
         Self::new((0..nodes as u32).collect())
     }
 
-    /// Runs of `size` nodes along `order`; the last one may be shorter.
-    pub fn consecutive(order: &[u32], size: usize) -> Self {
+    /// Runs of `size` nodes along `order`; the last one may be shorter. A size that is not whole
+    /// gives a mix of the two nearest.
+    pub fn consecutive(order: &[u32], size: f64) -> Self {
         let mut block_of = vec![0; order.len()];
         for (rank, &node) in order.iter().enumerate() {
-            block_of[node as usize] = (rank / size) as u32;
+            block_of[node as usize] = (rank as f64 / size.max(1.0)) as u32;
         }
         Self::new(block_of)
     }
@@ -127,7 +128,7 @@ mod tests {
     use super::*;
 
     fn blocks() -> Blocks {
-        Blocks::consecutive(&[4, 0, 2, 1, 3], 2)
+        Blocks::consecutive(&[4, 0, 2, 1, 3], 2.0)
     }
 
     #[test]

@@ -6,6 +6,10 @@ use renorm_stage::{Artifact, Table};
 
 use crate::sparse::group_by_row;
 
+const ABSENT: u32 = u32::MAX;
+/// The rows in one piece of parallel work.
+const PART: usize = 1 << 13;
+
 /// Each edge is stored in both directions, and neighbours ascend. No loops, no repeats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Graph {
@@ -54,6 +58,11 @@ impl Graph {
         &self.offsets
     }
 
+    /// The neighbours of every node, one node after another.
+    pub fn adjacency(&self) -> &[u32] {
+        &self.neighbours
+    }
+
     pub fn has_edge(&self, a: u32, b: u32) -> bool {
         self.neighbours(a as usize).binary_search(&b).is_ok()
     }
@@ -68,14 +77,31 @@ impl Graph {
 
     /// The subgraph on `kept`, in which `kept[i]` becomes node `i`.
     pub fn induced(&self, kept: &[u32]) -> Self {
-        let mut place = vec![None; self.nodes()];
-        kept.iter().zip(0..).for_each(|(&old, new)| place[old as usize] = Some(new));
-        let entries = kept.iter().zip(0..).flat_map(|(&old, new)| {
-            let neighbours = self.neighbours(old as usize).iter();
-            neighbours.filter_map(|&other| place[other as usize]).map(move |other| (other, new))
-        });
-        // Transposing a symmetric matrix sorts its rows.
-        let (offsets, neighbours) = group_by_row(kept.len(), entries);
+        let mut place = vec![ABSENT; self.nodes()];
+        kept.iter().zip(0..).for_each(|(&old, new)| place[old as usize] = new);
+        let part = |kept: &[u32]| {
+            let (mut ends, mut neighbours) = (Vec::with_capacity(kept.len()), Vec::new());
+            for &old in kept {
+                let start = neighbours.len();
+                let places =
+                    self.neighbours(old as usize).iter().map(|&other| place[other as usize]);
+                neighbours.extend(places.filter(|&new| new != ABSENT));
+                neighbours[start..].sort_unstable();
+                ends.push(neighbours.len());
+            }
+            (ends, neighbours)
+        };
+        Self::from_parts(kept.par_chunks(PART).map(part).collect())
+    }
+
+    /// Joins runs of rows, each with its own ends.
+    fn from_parts(parts: Vec<(Vec<usize>, Vec<u32>)>) -> Self {
+        let entries = parts.iter().map(|part| part.1.len()).sum();
+        let (mut offsets, mut neighbours) = (vec![0], Vec::with_capacity(entries));
+        for (ends, entries) in parts {
+            offsets.extend(ends.iter().map(|end| neighbours.len() + end));
+            neighbours.extend(entries);
+        }
         Self { offsets, neighbours }
     }
 }

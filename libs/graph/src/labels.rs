@@ -3,6 +3,8 @@
 use anyhow::{Result, ensure};
 use renorm_stage::{Artifact, Table};
 
+use crate::Random;
+
 /// One entry for each node. Class numbers need not be contiguous, and their count is not stored:
 /// it would carry something of the test labels into the training labels.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +20,18 @@ impl Labels {
     pub fn classes(&self) -> Vec<u32> {
         let distinct: std::collections::BTreeSet<u32> = self.0.iter().flatten().copied().collect();
         distinct.into_iter().collect()
+    }
+
+    pub fn select(&self, nodes: &[u32]) -> Self {
+        Self(nodes.iter().map(|&node| self.0[node as usize]).collect())
+    }
+
+    /// Deals the labels out at random: `share` of them, and the rest.
+    pub fn split(&self, share: f64, random: Random) -> [Self; 2] {
+        let mut first: Vec<u32> = self.known().map(|(node, _)| node).collect();
+        random.of(first.len()).shuffle(&mut first);
+        let rest = first.split_off((share * first.len() as f64).round() as usize);
+        [self.only(first), self.only(rest)]
     }
 
     /// The same labels, with those outside `nodes` forgotten.

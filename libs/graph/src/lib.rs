@@ -5,7 +5,9 @@ mod graph;
 mod ids;
 mod labels;
 mod nodes;
+mod predictions;
 mod random;
+mod recipe;
 mod sparse;
 pub mod spectra;
 pub mod structure;
@@ -15,7 +17,9 @@ pub use crate::graph::Graph;
 pub use crate::ids::Ids;
 pub use crate::labels::Labels;
 pub use crate::nodes::{Nodes, Role};
+pub use crate::predictions::Predictions;
 pub use crate::random::Random;
+pub use crate::recipe::{Recipe, Usage};
 pub use crate::sparse::{Sparse, group_by_row};
 
 /// The kinds of artifact that hold this crate's types.

@@ -19,6 +19,11 @@ impl Random {
         Self(mix(seed)).named(purpose)
     }
 
+    /// For a GPU's kernel to go on from.
+    pub fn state(self) -> u64 {
+        self.0
+    }
+
     pub fn named(self, purpose: &str) -> Self {
         purpose.bytes().fold(self, |stream, byte| stream.of(byte.into()))
     }

@@ -114,7 +114,15 @@ impl Sparse {
     }
 
     pub fn select_rows(&self, rows: &[u32]) -> Self {
-        Self::from_rows(self.width, rows.iter().map(|&row| self.row(row as usize)))
+        let entries = rows.iter().map(|&row| self.span(row as usize).len()).sum();
+        let (columns, values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        let mut selected = Self { columns, values, ..Self::new(self.width) };
+        for span in rows.iter().map(|&row| self.span(row as usize)) {
+            selected.columns.extend(&self.columns[span.clone()]);
+            selected.values.extend(&self.values[span]);
+            selected.offsets.push(selected.columns.len());
+        }
+        selected
     }
 
     pub fn append(&mut self, below: &Self) {
@@ -125,15 +133,37 @@ impl Sparse {
         self.values.extend(&below.values);
     }
 
+    pub fn transposed(&self) -> Self {
+        let (offsets, columns, values) = self.transpose(|at| self.values[at]);
+        Self { width: self.rows(), offsets, columns, values }
+    }
+
     /// The transpose, and for each of its entries the index of that entry here.
-    pub fn transposed(&self) -> (Self, Vec<u32>) {
-        let entries = (0..self.rows()).flat_map(|row| {
-            self.span(row).map(move |at| (self.columns[at], (row as u32, at as u32)))
-        });
-        let (offsets, entries) = group_by_row(self.width, entries);
-        let (columns, origins): (Vec<u32>, Vec<u32>) = entries.into_iter().unzip();
+    pub fn transposed_origins(&self) -> (Self, Vec<u32>) {
+        let (offsets, columns, origins) = self.transpose(|at| at as u32);
         let values = origins.iter().map(|&at| self.values[at as usize]).collect();
         (Self { width: self.rows(), offsets, columns, values }, origins)
+    }
+
+    fn transpose<T: Copy + Default>(
+        &self,
+        value: impl Fn(usize) -> T,
+    ) -> (Vec<usize>, Vec<u32>, Vec<T>) {
+        let mut offsets = vec![0; self.width + 2];
+        self.columns.iter().for_each(|&column| offsets[column as usize + 2] += 1);
+        (2..offsets.len()).for_each(|at| offsets[at] += offsets[at - 1]);
+        // Each row's start, one place late, moves on to its end as the row fills.
+        let (mut columns, mut values) =
+            (vec![0; self.columns.len()], vec![T::default(); self.values.len()]);
+        for row in 0..self.rows() {
+            for at in self.span(row) {
+                let next = &mut offsets[self.columns[at] as usize + 1];
+                (columns[*next], values[*next]) = (row as u32, value(at));
+                *next += 1;
+            }
+        }
+        offsets.pop();
+        (offsets, columns, values)
     }
 }
 
@@ -179,7 +209,7 @@ mod tests {
     fn outside_arrays_are_made_canonical() {
         let read = Sparse::from_csr(3, &[0, 4, 4], &[2, 0, 2, 1], &[1.0, 5.0, 2.0, 0.0]).unwrap();
         assert_eq!(read, Sparse::from_rows(3, [vec![(0, 5.0), (2, 3.0)], vec![]]));
-        assert_eq!(read.transposed().0.transposed().0, read);
+        assert_eq!(read.transposed().transposed(), read);
     }
 
     #[test]

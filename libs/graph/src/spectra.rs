@@ -30,6 +30,16 @@ pub struct DegreeClass {
     pub means: Properties,
 }
 
+impl DegreeClass {
+    pub fn neighbour_degree(&self) -> f64 {
+        self.means[2]
+    }
+
+    pub fn clustering(&self) -> f64 {
+        self.means[4]
+    }
+}
+
 pub fn by_degree(properties: &[Properties]) -> BTreeMap<usize, DegreeClass> {
     let mut sums: BTreeMap<usize, (usize, Properties)> = BTreeMap::new();
     for node in properties {

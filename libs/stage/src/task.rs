@@ -78,6 +78,18 @@ pub struct Scores(pub Vec<(String, f64)>);
 
 impl Scores {
     pub const OUTPUT: Output = Output::new("scores", Kind("scores"));
+
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.0.iter().find(|(known, _)| known == name).map(|&(_, value)| value)
+    }
+}
+
+/// What is not finite is left out.
+impl<'a> FromIterator<(&'a str, f64)> for Scores {
+    fn from_iter<I: IntoIterator<Item = (&'a str, f64)>>(scores: I) -> Self {
+        let finite = scores.into_iter().filter(|(_, value)| value.is_finite());
+        Self(finite.map(|(name, value)| (name.to_owned(), value)).collect())
+    }
 }
 
 impl Artifact for Scores {

@@ -1,6 +1,7 @@
 //! `embed`: hyperbolic coordinates from a graph's links alone.
 
 use anyhow::Result;
+use renorm_device::Device;
 use renorm_geometry::embedder::{self, BETA_RANGE, Effort, Embedding, Options};
 use renorm_geometry::{COORDINATES, Coordinates, quality};
 use renorm_graph::{Graph, Random, kind};
@@ -19,6 +20,7 @@ pub struct Embed {
     /// If unset, true unless this is a draft.
     fit_kappa: Option<bool>,
     asymptotic_mu: bool,
+    device: Device,
     seed: u64,
 }
 
@@ -30,6 +32,7 @@ impl Default for Embed {
             min_beta: BETA_RANGE[0],
             fit_kappa: None,
             asymptotic_mu: false,
+            device: Device::Cpu,
             seed: 0,
         }
     }
@@ -72,11 +75,12 @@ impl Stage for Embed {
             fit_kappa: self.fit_kappa.unwrap_or(self.effort == Effort::Full),
             asymptotic_mu: self.asymptotic_mu,
             start,
+            device: self.device,
             random: Random::new(self.seed, Self::NAME),
         };
         let progress = |done, total| task.host.progress(done, total);
         let Embedding { coordinates, weak_clustering } =
-            task.timed("embed_seconds", || embedder::embed(&graph, options, &progress));
+            task.timed("embed_seconds", || embedder::embed(&graph, options, &progress))?;
 
         let mut outputs = Outputs::default()
             .with("coordinates", &coordinates)

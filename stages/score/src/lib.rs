@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use renorm_graph::{Labels, kind};
+use renorm_graph::{Labels, Predictions, kind};
 use renorm_stage::{Code, Input, Output, Outputs, Scores, Stage, Task};
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ impl Stage for Score {
     const OUTPUTS: &[Output] = &[Scores::OUTPUT];
 
     fn run(&self, task: &Task) -> Result<Outputs> {
-        let predicted = task.table("predictions")?.column::<u32>("label")?;
+        let predicted = task.input::<Predictions>("predictions")?.labels;
         let labels: Labels = task.input("labels")?;
         ensure!(
             predicted.len() == labels.0.len(),
@@ -31,7 +31,7 @@ impl Stage for Score {
         ensure!(labels.known().next().is_some(), "there are no labels to score against");
         let (accuracy, macro_f1) =
             measure(labels.known().map(|(node, truth)| (predicted[node as usize], truth)));
-        Ok(Scores(vec![("accuracy".into(), accuracy), ("macro_f1".into(), macro_f1)]).into())
+        Ok(Scores::from_iter([("accuracy", accuracy), ("macro_f1", macro_f1)]).into())
     }
 }
 

@@ -54,15 +54,9 @@ impl Stage for Split {
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let labels: Labels = task.input("labels")?;
-        let mut labelled: Vec<u32> = labels.known().map(|(node, _)| node).collect();
-        ensure!(!labelled.is_empty(), "no node has a label");
-        let (train, test) = match self.method {
-            Method::Random => {
-                Random::new(self.seed, Self::NAME).of(labelled.len()).shuffle(&mut labelled);
-                let test =
-                    labelled.split_off((self.train * labelled.len() as f64).round() as usize);
-                (labelled, test)
-            }
+        ensure!(labels.known().next().is_some(), "no node has a label");
+        let [train, test] = match self.method {
+            Method::Random => labels.split(self.train, Random::new(self.seed, Self::NAME)),
             Method::Published => {
                 let Nodes { roles, .. } = task.input("nodes")?;
                 ensure!(
@@ -70,12 +64,10 @@ impl Stage for Split {
                     "`labels` and `nodes` are of different graphs"
                 );
                 ensure!(roles.contains(&Some(Role::Train)), "the dataset has no published split");
-                let with = |role| {
-                    labelled.iter().copied().filter(|&n| roles[n as usize] == Some(role)).collect()
-                };
-                (with(Role::Train), with(Role::Test))
+                let with = |role| (0..).zip(&roles).filter(move |&(_, &own)| own == Some(role));
+                [Role::Train, Role::Test].map(|role| labels.only(with(role).map(|(node, _)| node)))
             }
         };
-        Ok(Outputs::default().with("train", &labels.only(train)).with("test", &labels.only(test)))
+        Ok(Outputs::default().with("train", &train).with("test", &test))
     }
 }

@@ -1,4 +1,4 @@
-//! `summarize`: the mean and deviation of scores, gathered over some axes.
+//! `summarize`: the mean, deviation and largest of scores, gathered over some axes.
 
 use std::collections::BTreeMap;
 
@@ -34,6 +34,7 @@ impl Stage for Summarize {
                 let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
                 summary.push((format!("std_{name}"), (squares / (count - 1.0)).sqrt()));
             }
+            summary.push((format!("max_{name}"), values.into_iter().fold(f64::MIN, f64::max)));
         }
         Ok(Scores(summary).into())
     }

@@ -1,13 +1,22 @@
 //! `train`: a network's weights, from a replica.
 
+mod course;
+mod lessons;
+
 use anyhow::{Result, ensure};
+use renorm_device::Device;
 use renorm_gnn::{
-    Architecture, Backend, Batch, Cpu, Device, Method, Model, Scaler, Scaling, Schedule, Settings,
-    Trainer, WEIGHTS, Weights,
+    Architecture, Backend, ClassWeights, Cpu, Method, Model, Scaler, Scaling, Schedule, Settings,
+    WEIGHTS, Weights, cuda,
 };
-use renorm_graph::{Blocks, Graph, Labels, Random, Sparse, kind};
-use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Size, Stage, Task, require};
+use renorm_graph::{Labels, Random, Recipe, Sparse, Usage, kind};
+use renorm_stage::{
+    Code, Input, Kind, Mistake, Needs, Output, Outputs, Size, Stage, Table, Task, require,
+};
 use serde::{Deserialize, Serialize};
+
+use crate::course::{Course, Rules, Trained};
+use crate::lessons::Lessons;
 
 renorm_stage::code!();
 
@@ -27,6 +36,12 @@ pub struct Train {
     schedule: Schedule,
     weight_decay: f64,
     dropout: f32,
+    class_weights: ClassWeights,
+    /// The share of the training labels that is held out to stop early by.
+    validation: f64,
+    patience: u32,
+    /// How many times, evenly over the steps, the weights are kept too.
+    checkpoints: u32,
     device: Device,
     seed: u64,
 }
@@ -45,6 +60,10 @@ impl Default for Train {
             schedule: Schedule::Cosine,
             weight_decay: 0.0,
             dropout: 0.5,
+            class_weights: ClassWeights::None,
+            validation: 0.0,
+            patience: 30,
+            checkpoints: 0,
             device: Device::Cpu,
             seed: 0,
         }
@@ -60,7 +79,8 @@ impl Stage for Train {
         Input::new("features", &[kind::FEATURES]),
         Input::new("labels", &[kind::TRAINING_LABELS]),
     ];
-    const OUTPUTS: &[Output] = &[Output::new("weights", WEIGHTS)];
+    const OUTPUTS: &[Output] =
+        &[Output::new("weights", WEIGHTS), Output::new("losses", Kind::TABLE)];
 
     fn check(&self) -> Result<(), Mistake> {
         require((1..=64).contains(&self.layers), "layers", "from 1 to 64")?;
@@ -71,14 +91,18 @@ impl Stage for Train {
             "heads",
             "a divisor of `hidden`, at most 64",
         )?;
-        require((1..=1_000_000).contains(&self.epochs), "epochs", "from 1 to 1,000,000")?;
+        require(self.epochs <= 1_000_000, "epochs", "at most 1,000,000")?;
+        require((0.0..=0.9).contains(&self.validation), "validation", "a share from 0 to 0.9")?;
+        require(self.checkpoints <= 1000, "checkpoints", "at most 1,000")?;
         require(self.learning_rate > 0.0, "learning_rate", "above 0")?;
         require(self.weight_decay >= 0.0, "weight_decay", "0 or more")?;
         require((0.0..1.0).contains(&self.dropout), "dropout", "at least 0 and below 1")
     }
 
     fn needs(&self) -> Needs {
-        Needs::ignoring(if self.model == Model::Gat { &[] } else { &["heads"] })
+        let heads = (self.model != Model::Gat).then_some("heads");
+        let patience = (self.validation == 0.0).then_some("patience");
+        Needs { ignored: heads.into_iter().chain(patience).collect(), ..Needs::default() }
     }
 
     fn memory(&self, input: &dyn Fn(&str) -> Size) -> u64 {
@@ -89,20 +113,14 @@ impl Stage for Train {
     fn run(&self, task: &Task) -> Result<Outputs> {
         match self.device {
             Device::Cpu => self.train(&Cpu::default(), task),
+            Device::Cuda => self.train(&cuda()?, task),
         }
     }
 }
 
 impl Train {
     fn train<B: Backend>(&self, device: &B, task: &Task) -> Result<Outputs> {
-        let (graph, blocks): (Graph, Blocks) = (task.input("graph")?, task.input("blocks")?);
         let (features, labels): (Sparse, Labels) = (task.input("features")?, task.input("labels")?);
-        let nodes = blocks.block_of().len();
-        ensure!(
-            blocks.count() == graph.nodes() && features.rows() == nodes && labels.0.len() == nodes,
-            "`graph` must be the replica that `blocks` describes, and `features` and `labels` \
-             those of the graph that it was made from"
-        );
         ensure!(features.width() > 0, "the features have no columns");
         let classes = labels.classes();
         ensure!(!classes.is_empty(), "there are no training labels");
@@ -124,28 +142,56 @@ impl Train {
         // deployed network.
         let (scaler, features) = Scaler::fit(self.scaling, features);
         let random = Random::new(self.seed, Self::NAME);
-        let weights = Weights::initial(architecture, scaler, random.named("weights"));
-        let labels = blocks.majority(&labels, random.named("ties"));
-        let batch = Batch::new(device, &weights, &graph, &blocks.mean(&features), Some(&labels))?;
-        drop((graph, features));
+        let initial = Weights::initial(architecture, scaler, random.named("weights"));
 
-        let settings = Settings {
-            steps: self.epochs as usize,
-            method: self.optimizer,
-            schedule: self.schedule,
-            learning_rate: self.learning_rate,
-            weight_decay: self.weight_decay,
-            dropout: self.dropout,
-        };
-        let mut trainer = Trainer::new(device, weights, settings, random.named("dropout"))?;
-        let (weights, losses) = task.timed("train_seconds", || {
-            for epoch in 1..=self.epochs {
-                trainer.step(&batch)?;
-                task.host.progress(epoch.into(), self.epochs.into());
+        let recipe: Recipe = task.input("blocks")?;
+        let (mut steps, mut learning_rate) = (self.epochs as usize, self.learning_rate);
+        // The recipes that see each label only a few times take longer steps.
+        match recipe.usage {
+            Usage::Pooled | Usage::Resampled => {}
+            Usage::Parts(_) => learning_rate *= 2.0,
+            Usage::Short(ratio) => {
+                steps = (steps as f64 / ratio).ceil() as usize;
+                learning_rate *= ratio.sqrt();
             }
-            trainer.finish()
+        }
+        // Renumbering pays once a hidden layer outgrows the cache, and there are steps enough.
+        let localize_from =
+            if steps >= 100 { 3_000_000 / self.hidden as usize } else { usize::MAX };
+        let options = lessons::Options { validation: self.validation, localize_from, random };
+        let course = task.timed("prepare_seconds", || {
+            let lessons = Lessons::new(recipe, task.input("graph")?, features, labels, options)?;
+            let class_weights =
+                self.class_weights.of(&initial.architecture.classes, lessons.labels());
+            Course::new(device, initial, lessons, class_weights)
         })?;
-        let loss = losses[losses.len() - 1];
-        Ok(Outputs::default().with("weights", &weights).measure("train_loss", loss.into()))
+
+        let rules = Rules {
+            settings: Settings {
+                steps,
+                method: self.optimizer,
+                schedule: self.schedule,
+                learning_rate,
+                weight_decay: self.weight_decay,
+                dropout: self.dropout,
+            },
+            patience: (self.validation > 0.0).then_some(self.patience as usize),
+            checkpoints: self.checkpoints as usize,
+            random,
+        };
+        let progress = |done, total| task.host.progress(done, total);
+        let Trained { weights, losses, best } =
+            task.timed("train_seconds", || course.run(rules, progress))?;
+
+        let mut outputs = Outputs::default()
+            .with("weights", &weights)
+            .measure("train_loss", losses.last().map_or(f64::NAN, |&loss| loss.into()))
+            .measure("steps", losses.len() as f64)
+            .with("losses", &Table::default().with("loss", losses));
+        if let Some((step, loss)) = best {
+            outputs =
+                outputs.measure("best_step", step as f64).measure("validation_loss", loss.into());
+        }
+        Ok(outputs)
     }
 }

@@ -1,9 +1,10 @@
 //! `transfer`: frozen weights on a whole graph.
 
 use anyhow::{Result, ensure};
-use renorm_gnn::{Cpu, Device, WEIGHTS, Weights, infer};
-use renorm_graph::{Graph, kind};
-use renorm_stage::{Code, Input, Output, Outputs, Size, Stage, Table, Task};
+use renorm_device::Device;
+use renorm_gnn::{Cpu, WEIGHTS, Weights, cuda, infer};
+use renorm_graph::{Graph, Predictions, kind};
+use renorm_stage::{Code, Input, Output, Outputs, Size, Stage, Task};
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
@@ -31,20 +32,18 @@ impl Stage for Transfer {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let (weights, graph): (Weights, Graph) = (task.input("weights")?, task.input("graph")?);
         let features = task.input("features")?;
-        let logits = task.timed("transfer_seconds", || match self.device {
+        let mut logits = task.timed("transfer_seconds", || match self.device {
             Device::Cpu => infer(&Cpu::default(), &weights, &graph, features),
+            Device::Cuda => infer(&cuda()?, &weights, &graph, features),
         })?;
         ensure!(logits.iter().all(|logit| logit.is_finite()), "the network's output is not finite");
 
-        let (mut labels, mut probabilities) = (Vec::new(), Vec::new());
-        for row in logits.rows() {
-            let best = (0..row.len())
-                .fold(0, |best, class| if row[class] > row[best] { class } else { best });
-            labels.push(weights.architecture.classes[best]);
-            probabilities
-                .push(row.iter().map(|logit| (logit - row[best]).exp()).sum::<f32>().recip());
+        for mut row in logits.rows_mut() {
+            let peak = row.fold(f32::MIN, |peak, &logit| peak.max(logit));
+            row.mapv_inplace(|logit| (logit - peak).exp());
         }
-        let predictions = Table::default().with("label", labels).with("probability", probabilities);
+        let rows = logits.rows().into_iter().map(|row| row.to_slice().expect("in row-major order"));
+        let predictions = Predictions::from_weights(&weights.architecture.classes, rows);
         Ok(Outputs::default().with("predictions", &predictions))
     }
 }

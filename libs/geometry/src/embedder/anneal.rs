@@ -13,7 +13,7 @@ use crate::lanes::{log2, rough_log2, smallest, uniform, vectorized};
 const CANDIDATES: usize = 16;
 /// Nodes move in this many turns, each seeing the moves of the turns before. Within a turn they
 /// see none of each other's, so any number of threads gives the same result.
-const TURNS: usize = 4;
+pub const TURNS: usize = 4;
 
 /// The cost of all links, in units of `(β/2) ln 2`.
 pub fn cost(level: &Level, positions: &[Position]) -> f64 {
@@ -84,7 +84,6 @@ pub fn shake(level: &Level, positions: &mut [Position], noise: f32, random: Rand
             },
         );
     });
-    level.spread(positions);
 }
 
 #[inline(always)]

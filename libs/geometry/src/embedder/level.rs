@@ -10,6 +10,7 @@ use crate::lanes::{exp2_negative, log2};
 const SHORTEST: f32 = 0.7;
 
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Link {
     pub to: u32,
     /// The number of original links.
@@ -24,8 +25,8 @@ pub struct Link {
 pub struct Level {
     /// The mean gap between original nodes, in units of position.
     spacing: f64,
-    offsets: Vec<usize>,
-    links: Vec<Link>,
+    pub(super) offsets: Vec<usize>,
+    pub(super) links: Vec<Link>,
     /// The number of original nodes in each.
     pub sizes: Vec<u32>,
 }

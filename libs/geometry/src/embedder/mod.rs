@@ -8,19 +8,27 @@ mod anneal;
 mod arcs;
 mod arrange;
 mod beta;
+mod comparison;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod level;
 mod matching;
 mod polish;
+mod refiner;
 
 use std::f64::consts::{PI, TAU};
 
+use anyhow::Result;
+use renorm_device::Device;
 use renorm_graph::{Graph, Random, structure};
 use serde::{Deserialize, Serialize};
 
 use self::arrange::Arranger;
 use self::beta::Mixture;
+pub use self::comparison::against_cpu;
 use self::level::Level;
 use self::polish::Polisher;
+use self::refiner::Refiner;
 use crate::mean_field::{self, MeanField};
 use crate::{Coordinates, circle};
 
@@ -50,6 +58,7 @@ pub struct Options {
     pub asymptotic_mu: bool,
     /// Coordinates to polish, in place of steps 1 and 2.
     pub start: Option<Coordinates>,
+    pub device: Device,
     pub random: Random,
 }
 
@@ -62,6 +71,7 @@ impl Options {
             fit_kappa: true,
             asymptotic_mu: false,
             start: None,
+            device: Device::Cpu,
             random,
         }
     }
@@ -74,7 +84,12 @@ pub struct Embedding {
 }
 
 /// `progress` is told the share of the work that is done.
-pub fn embed(graph: &Graph, mut options: Options, progress: &dyn Fn(u64, u64)) -> Embedding {
+pub fn embed(
+    graph: &Graph,
+    mut options: Options,
+    progress: &dyn Fn(u64, u64),
+) -> Result<Embedding> {
+    let refiner = &*refiner::on(options.device)?;
     let polishes = options.effort == Effort::Full || options.fit_kappa;
     let report = |share: f64| progress((1000.0 * share) as u64, if polishes { 2000 } else { 1000 });
     let mut embedding = match options.start.take() {
@@ -82,17 +97,35 @@ pub fn embed(graph: &Graph, mut options: Options, progress: &dyn Fn(u64, u64)) -
             let beta = options.beta.unwrap_or(start.beta);
             Embedding { coordinates: Coordinates { beta, ..start }, weak_clustering: None }
         }
-        None => first_order(graph, &options, &report),
+        None => first_order(graph, &options, refiner, &report)?,
     };
     if polishes && graph.nodes() > 1 {
         let mut polisher = Polisher::new(graph, &embedding.coordinates, options.fit_kappa);
-        polisher.run(options.effort, options.random.named("polish"), &|share| report(1.0 + share));
+        polisher.run(refiner, options.effort, options.random.named("polish"), &|share| {
+            report(1.0 + share)
+        })?;
         polisher.write(&mut embedding.coordinates);
     }
-    embedding
+    Ok(embedding)
 }
 
-fn first_order(graph: &Graph, options: &Options, progress: &dyn Fn(f64)) -> Embedding {
+/// The nodes in an order that keeps neighbourhoods together, at the least cost.
+pub fn rough_order(graph: &Graph, random: Random) -> Result<Vec<u32>> {
+    let options = Options {
+        beta: Some(1.5),
+        effort: Effort::Draft,
+        fit_kappa: false,
+        ..Options::new(random)
+    };
+    Ok(embed(graph, options, &|_, _| ())?.coordinates.order())
+}
+
+fn first_order(
+    graph: &Graph,
+    options: &Options,
+    refiner: &dyn Refiner,
+    progress: &dyn Fn(f64),
+) -> Result<Embedding> {
     let common = structure::common_neighbours(graph);
     let (clustering, mixture) = (beta::observed_clustering(graph, &common), Mixture::of(graph));
     let weak_clustering = Some(clustering).filter(|&found| found <= mixture.clustering(1.0));
@@ -100,19 +133,19 @@ fn first_order(graph: &Graph, options: &Options, progress: &dyn Fn(f64)) -> Embe
     let beta = options.beta.unwrap_or_else(inferred);
 
     let mut coordinates = at_random_angles(graph, beta, options.asymptotic_mu);
-    let reaches: Vec<f32> = coordinates.pulls().iter().map(|a| (a / beta).exp() as f32).collect();
-    let finest = Level::finest(graph, &common, &reaches);
-    drop((common, reaches));
+    let finest = Level::finest(graph, &common, &coordinates.reaches());
+    drop(common);
     // Below 1, the model's own temperature would leave trees and lattices in disorder.
     let arranger = Arranger {
+        refiner,
         beta: beta.max(1.0) as f32,
         effort: options.effort,
         nodes: graph.nodes(),
         progress,
     };
-    let positions = arranger.arrange(finest, options.random.named("arrange"));
+    let positions = arranger.arrange(finest, options.random.named("arrange"))?;
     coordinates.theta = positions.into_iter().map(circle::angle).collect();
-    Embedding { coordinates, weak_clustering }
+    Ok(Embedding { coordinates, weak_clustering })
 }
 
 /// The μ and κ that give each node its degree if the angles, which are left at 0, are random.

@@ -2,9 +2,11 @@
 
 use std::f64::consts::TAU;
 
+use anyhow::Result;
 use rayon::prelude::*;
 use renorm_graph::{Graph, Random};
 
+use super::refiner::Refiner;
 use super::{Effort, LEAST_DEGREE};
 use crate::Coordinates;
 use crate::circle::{self, Position, TURN, offset, shifted};
@@ -12,8 +14,10 @@ use crate::field::{Field, LANES, Tolerance, View, from_field_pull, separation_en
 use crate::lanes::{smallest, softplus2, uniform, vectorized};
 
 const MOVING_SWEEPS: usize = 12;
+/// The reach of the first of them, and of the last.
+const REACHES: [f32; 2] = [3.0, 0.5];
 /// Nodes move in this many turns, each seeing the moves of the turns before.
-const TURNS: usize = 3;
+pub const TURNS: usize = 3;
 /// Both ends of a link are fitted at once, so a full step would overshoot.
 const DAMPING: f32 = 0.7;
 
@@ -43,55 +47,80 @@ impl Polisher {
         }
     }
 
-    pub fn run(&mut self, effort: Effort, random: Random, progress: &dyn Fn(f64)) {
+    pub fn run(
+        &mut self,
+        refiner: &dyn Refiner,
+        effort: Effort,
+        random: Random,
+        progress: &dyn Fn(f64),
+    ) -> Result<()> {
+        let (moves, nodes) = (refiner.mover(&self.graph)?, self.graph.nodes());
         let moving = if effort == Effort::Full { MOVING_SWEEPS } else { 0 };
-        let sweeps = moving.max(4) + 2;
-        let (first, last) = (3.0, 0.5f32);
+        let (sweeps, [widest, narrowest]) = (moving.max(4) + 2, REACHES);
         for sweep in 0..sweeps {
             let reach = match (1..=moving).contains(&sweep) {
-                true => first * (last / first).powf((sweep - 1) as f32 / moving as f32),
+                true => widest * (narrowest / widest).powf((sweep - 1) as f32 / moving as f32),
                 false => 0.0,
             };
             // Only the last sweep needs to know how the far nodes lie.
             let horizon = if sweep + 1 == sweeps { f32::INFINITY } else { 2.0 };
-            let tolerance = Tolerance { energy: 3.0, ratio: 3.0, horizon };
-            self.sweep(reach, tolerance, random.of(sweep));
+            for first in 0..TURNS.min(nodes) {
+                let moved = moves(&Turn {
+                    field: Field::new(self.beta, &self.positions, &self.pulls),
+                    positions: &self.positions,
+                    pulls: &self.pulls,
+                    first,
+                    reach,
+                    tolerance: Tolerance { energy: 3.0, ratio: 3.0, horizon },
+                    damping: if self.fit_kappa { DAMPING * self.beta.max(1.0) as f32 } else { 0.0 },
+                    random: random.of(sweep),
+                })?;
+                for (node, (position, pull)) in (first..nodes).step_by(TURNS).zip(moved) {
+                    (self.positions[node], self.pulls[node]) = (position, pull);
+                }
+            }
             progress((sweep + 1) as f64 / sweeps as f64);
         }
+        Ok(())
     }
+}
 
+/// One turn of a sweep, in which every third node from `first` moves.
+pub struct Turn<'a> {
+    pub field: Field,
+    pub positions: &'a [Position],
+    pub pulls: &'a [f32],
+    pub first: usize,
     /// A node moves by at most `reach · √degree` node spacings.
-    fn sweep(&mut self, reach: f32, tolerance: Tolerance, random: Random) {
-        let (beta, nodes) = (self.beta as f32, self.graph.nodes());
-        let spacing = (TURN / nodes as f64) as f32;
-        let damping = if self.fit_kappa { DAMPING * beta.max(1.0) } else { 0.0 };
-        for turn in 0..TURNS.min(nodes) {
-            let field = Field::new(self.beta, &self.positions, &self.pulls);
-            let update = |view: &mut View, node: usize| {
-                let (position, pull) = (self.positions[node], self.pulls[node]);
-                let degree = self.graph.degree(node) as f32;
-                let margin = (reach * degree.max(1.0).sqrt()).min(nodes as f32 / 4.0) * spacing;
-                field.look(node, position, margin + 1.0, tolerance, view);
-                let step = match reach > 0.0 {
-                    true => self.best_step(node, view, margin, random.of(node)),
-                    false => 0.0,
-                };
-                // Neither no link nor every link is reached at any finite pull.
-                let least = LEAST_DEGREE as f32;
-                let target = degree.clamp(least, nodes as f32 - 1.0 - least);
-                let excess = (view.expected_degree(beta, step, pull) / target).log2();
-                (shifted(position, step), pull - damping * excess.clamp(-2.0, 2.0))
-            };
-            let turns = (turn..nodes).into_par_iter().step_by(TURNS);
-            let moved: Vec<_> = turns.map_init(View::default, update).collect();
-            for (node, (position, pull)) in (turn..nodes).step_by(TURNS).zip(moved) {
-                (self.positions[node], self.pulls[node]) = (position, pull);
-            }
-        }
+    pub reach: f32,
+    pub tolerance: Tolerance,
+    pub damping: f32,
+    pub random: Random,
+}
+
+impl Turn<'_> {
+    /// The new position and pull of each of those nodes.
+    pub fn moves(&self, graph: &Graph) -> Vec<(Position, f32)> {
+        let (nodes, spacing) = (graph.nodes(), (TURN / graph.nodes() as f64) as f32);
+        let update = |view: &mut View, node: usize| {
+            let (position, pull) = (self.positions[node], self.pulls[node]);
+            let degree = graph.degree(node) as f32;
+            let margin = (self.reach * degree.max(1.0).sqrt()).min(nodes as f32 / 4.0) * spacing;
+            self.field.look(node, position, margin + 1.0, self.tolerance, view);
+            let step =
+                if self.reach > 0.0 { self.best_step(graph, node, view, margin) } else { 0.0 };
+            // Neither no link nor every link is reached at any finite pull.
+            let least = LEAST_DEGREE as f32;
+            let target = degree.clamp(least, nodes as f32 - 1.0 - least);
+            let excess = (view.expected_degree(self.field.beta, step, pull) / target).log2();
+            (shifted(position, step), pull - self.damping * excess.clamp(-2.0, 2.0))
+        };
+        (self.first..nodes).into_par_iter().step_by(TURNS).map_init(View::default, update).collect()
     }
 
-    fn best_step(&self, node: usize, view: &View, margin: f32, mut random: Random) -> f32 {
-        let (beta, pull, draw) = (self.beta as f32, self.pulls[node], random.bits() as u32);
+    fn best_step(&self, graph: &Graph, node: usize, view: &View, margin: f32) -> f32 {
+        let (beta, pull, draw) =
+            (self.field.beta, self.pulls[node], self.random.of(node).bits() as u32);
         vectorized(
             #[inline(always)]
             || {
@@ -101,7 +130,7 @@ impl Polisher {
                     steps[lane] = margin * SIZES[lane] * (0.3 + 0.7 * uniform(draw, lane));
                 }
                 steps[LANES - 1] = margin * (2.0 * uniform(draw, LANES) - 1.0);
-                for &other in self.graph.neighbours(node) {
+                for &other in graph.neighbours(node) {
                     let offset = offset(self.positions[node], self.positions[other as usize]);
                     for lane in 0..LANES {
                         costs[lane] += separation_energy(beta, offset - steps[lane]);

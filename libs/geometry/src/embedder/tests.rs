@@ -7,7 +7,7 @@ fn options() -> Options {
 }
 
 fn run(graph: &Graph, options: Options) -> Embedding {
-    embed(graph, options, &|done, total| assert!(done <= total))
+    embed(graph, options, &|done, total| assert!(done <= total)).unwrap()
 }
 
 /// The largest component of a graph of the model, with its true coordinates.
@@ -78,7 +78,7 @@ fn a_draft_keeps_neighbourhoods_together() {
     let (graph, truth) = drawn(20_000, 2.5, 1.5, 10.0);
     let draft = run(&graph, Options { effort: Effort::Draft, fit_kappa: false, ..options() });
     let inside = |coordinates: &Coordinates| {
-        let arcs = renorm_graph::Blocks::consecutive(&coordinates.order(), 512);
+        let arcs = renorm_graph::Blocks::consecutive(&coordinates.order(), 512.0);
         let arc = |node: u32| arcs.block_of()[node as usize];
         graph.edges().filter(|&(a, b)| arc(a) == arc(b)).count() as f64
     };

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use dfdx::tensor::Cpu;
-
+use super::Cpu;
+use super::pattern::Pattern;
 use super::rows::larger;
-use super::sparse::Pattern;
 use super::work::{even_pieces, exp_negative, produce, update, vectorized};
 use crate::backend::{Attention, NEGATIVE_SLOPE, padded};
 

@@ -5,15 +5,20 @@
 
 mod attention;
 mod dense;
+mod pattern;
 mod rows;
 mod sparse;
 mod work;
 
 use anyhow::Result;
-use dfdx::prelude::{Cpu, HasShape, Storage, Tensor};
+use dfdx::prelude::{HasShape, Storage};
 use renorm_graph::Sparse;
 
-use crate::backend::{Activation, Attention, Backend, Buffer, Finish, Product, device_error};
+use self::pattern::Pattern;
+use crate::backend::{Activation, Attention, Backend, Buffer, Finish, Flat, Product, device_error};
+
+#[derive(Clone, Default)]
+pub struct Cpu(dfdx::tensor::Cpu);
 
 type Values = Buffer<Cpu>;
 
@@ -22,11 +27,22 @@ fn into_vec(mut buffer: Values) -> Vec<f32> {
 }
 
 impl Backend for Cpu {
-    type Pattern = sparse::Pattern;
+    type Dfdx = dfdx::tensor::Cpu;
+    type Pattern = Pattern;
     type Indices = Vec<u32>;
 
-    fn pattern(&self, matrix: &Sparse) -> Result<sparse::Pattern> {
-        Ok(sparse::Pattern::of(matrix))
+    fn dfdx(&self) -> &Self::Dfdx {
+        &self.0
+    }
+
+    fn pattern(&self, matrix: &Sparse) -> Result<Pattern> {
+        Ok(Pattern::of(matrix))
+    }
+
+    fn fixed(&self, matrix: &Sparse, width: usize) -> Result<(Pattern, Values)> {
+        let plain = || (Pattern::of(matrix), matrix.values().to_vec());
+        let (pattern, values) = Pattern::tiled(matrix, width).unwrap_or_else(plain);
+        Ok((pattern, self.upload(values)?))
     }
 
     fn indices(&self, indices: Vec<u32>) -> Result<Vec<u32>> {
@@ -34,7 +50,7 @@ impl Backend for Cpu {
     }
 
     fn upload(&self, values: Vec<f32>) -> Result<Values> {
-        let mut buffer: Values = self.try_alloc_len(0).map_err(device_error)?;
+        let mut buffer: Values = self.0.try_alloc_len(0).map_err(device_error)?;
         *buffer = values;
         Ok(buffer)
     }
@@ -43,7 +59,7 @@ impl Backend for Cpu {
         Ok(buffer.to_vec())
     }
 
-    fn values_of(&self, tensor: &Tensor<(usize,), f32, Self>) -> Result<Values> {
+    fn values_of(&self, tensor: &mut Flat<Self>) -> Result<Values> {
         let mut values = vec![0.0; tensor.shape().0];
         tensor.copy_into(&mut values);
         self.upload(values)
@@ -51,7 +67,7 @@ impl Backend for Cpu {
 
     fn sparse_product(
         &self,
-        pattern: &sparse::Pattern,
+        pattern: &Pattern,
         values: &Values,
         x: &Values,
         width: usize,
@@ -66,7 +82,7 @@ impl Backend for Cpu {
 
     fn sampled_product(
         &self,
-        pattern: &sparse::Pattern,
+        pattern: &Pattern,
         left: &Values,
         right: &Values,
         width: usize,
@@ -105,7 +121,7 @@ impl Backend for Cpu {
     fn attention_backward(
         &self,
         edges: Attention<Self>,
-        transposed: &sparse::Pattern,
+        transposed: &Pattern,
         origins: &Vec<u32>,
         weights: &Values,
         gradient: Values,

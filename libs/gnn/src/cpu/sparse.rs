@@ -2,50 +2,15 @@
 
 use std::ops::Range;
 
-use renorm_graph::Sparse;
-
+use super::pattern::Pattern;
 use super::rows::finish_layer;
 use super::work::{add_scaled, produce, sum_lanes, vectorized, window};
 use crate::backend::{Activation, LANES};
 
-/// The work of one piece, in entries; a row costs about as much as [`ROW_COST`] of them.
-const PIECE_COST: usize = 12_000;
-const ROW_COST: usize = 8;
-
-pub struct Pattern {
-    pub(super) offsets: Vec<usize>,
-    pub(super) columns: Vec<u32>,
-    /// Runs of rows with about equal work, since a hub's row can outweigh thousands.
-    pub(super) pieces: Vec<Range<usize>>,
-}
-
-impl Pattern {
-    pub fn of(matrix: &Sparse) -> Self {
-        let (offsets, rows) = (matrix.offsets(), matrix.rows());
-        let cost_before = |row: usize| offsets[row] + ROW_COST * row;
-        // An even count, so that two threads finish a small matrix together.
-        let count = (cost_before(rows) / PIECE_COST).next_multiple_of(2).max(1);
-        let mut pieces: Vec<Range<usize>> = Vec::new();
-        for row in 0..rows {
-            match pieces.len() * cost_before(rows) > cost_before(row) * count {
-                true => pieces.last_mut().expect("a piece has begun").end = row + 1,
-                false => pieces.push(row..row + 1),
-            }
-        }
-        Self { offsets: offsets.to_vec(), columns: matrix.columns().to_vec(), pieces }
-    }
-
-    #[inline(always)]
-    pub(super) fn span(&self, row: usize) -> Range<usize> {
-        self.offsets[row]..self.offsets[row + 1]
-    }
-
-    /// Where `row` lies among the entries of a piece that starts at row `first`.
-    #[inline(always)]
-    pub(super) fn span_from(&self, first: usize, row: usize) -> Range<usize> {
-        self.offsets[row] - self.offsets[first]..self.offsets[row + 1] - self.offsets[first]
-    }
-}
+/// A dense factor with more elements than this does not fit the second-level cache.
+const CACHED: usize = 1 << 18;
+/// How many entries ahead its rows are then fetched.
+const LOOKAHEAD: usize = 24;
 
 pub fn product(
     pattern: &Pattern,
@@ -58,13 +23,13 @@ pub fn product(
     let kernel = |rows: Range<usize>, output: &mut [f32]| {
         let mut from = 0;
         while from < width {
-            let tile = match width - from {
-                64.. => product_tile::<64>,
-                32.. => product_tile::<32>,
-                16.. => product_tile::<16>,
-                _ => product_tile::<8>,
+            let strip = match width - from {
+                64.. => strip::<64>,
+                32.. => strip::<32>,
+                16.. => strip::<16>,
+                _ => strip::<8>,
             };
-            from += tile(pattern, values, &x[from..], width, rows.clone(), &mut output[from..]);
+            from += strip(pattern, values, &x[from..], width, rows.clone(), &mut output[from..]);
         }
         if let Some((bias, activation)) = layer {
             finish_layer(output, rows.start * width, bias, activation);
@@ -74,7 +39,8 @@ pub fn product(
 }
 
 /// Adds the first `N` columns of the product, summed in registers, and returns `N`.
-fn product_tile<const N: usize>(
+#[expect(unsafe_code)]
+fn strip<const N: usize>(
     pattern: &Pattern,
     values: &[f32],
     x: &[f32],
@@ -82,20 +48,63 @@ fn product_tile<const N: usize>(
     rows: Range<usize>,
     output: &mut [f32],
 ) -> usize {
+    assert!(pattern.width == 0 || (pattern.width - 1) * width + N <= x.len());
     vectorized(
         #[inline(always)]
         || {
-            for (row, output) in rows.zip(output.chunks_mut(width)) {
-                let span = pattern.span(row);
-                let mut sum = *window::<N>(output, 0);
-                for (&column, &value) in pattern.columns[span.clone()].iter().zip(&values[span]) {
-                    add_scaled(&mut sum, value, window(x, column as usize * width));
+            // SAFETY: a pattern's columns are below its width, whose last row is checked above.
+            let row_of = |column: u32| unsafe { &*x.as_ptr().add(column as usize * width).cast() };
+            let mut runs = pattern.offsets[pattern.tiles * rows.start..].windows(2);
+            for _ in 0..pattern.tiles {
+                for (output, run) in output.chunks_mut(width).zip(&mut runs) {
+                    let (columns, values) =
+                        (&pattern.columns[run[0]..run[1]], &values[run[0]..run[1]]);
+                    let mut sum = *window::<N>(output, 0);
+                    if N <= 32 && pattern.tiles > 1 {
+                        // From the nearest cache, one chain of additions would be the bottleneck.
+                        let mut other = [0.0; N];
+                        let (pairs, last) = columns.as_chunks::<2>();
+                        for (columns, values) in pairs.iter().zip(values.as_chunks::<2>().0) {
+                            add_scaled(&mut sum, values[0], row_of(columns[0]));
+                            add_scaled(&mut other, values[1], row_of(columns[1]));
+                        }
+                        if let (&[column], Some(&value)) = (last, values.last()) {
+                            add_scaled(&mut sum, value, row_of(column));
+                        }
+                        add_scaled(&mut sum, 1.0, &other);
+                    } else if x.len() > CACHED
+                        && pattern.tiles == 1
+                        && run[1] + LOOKAHEAD <= pattern.columns.len()
+                    {
+                        let ahead = &pattern.columns[run[0] + LOOKAHEAD..run[1] + LOOKAHEAD];
+                        for ((&column, &value), &ahead) in columns.iter().zip(values).zip(ahead) {
+                            prefetch::<N>(row_of(ahead));
+                            add_scaled(&mut sum, value, row_of(column));
+                        }
+                    } else {
+                        for (&column, &value) in columns.iter().zip(values) {
+                            add_scaled(&mut sum, value, row_of(column));
+                        }
+                    }
+                    output[..N].copy_from_slice(&sum);
                 }
-                output[..N].copy_from_slice(&sum);
             }
         },
     );
     N
+}
+
+#[inline(always)]
+#[cfg_attr(target_arch = "x86_64", expect(unsafe_code))]
+fn prefetch<const N: usize>(row: &[f32; N]) {
+    for _line in row.iter().step_by(16) {
+        // SAFETY: every x86-64 has this instruction, and it changes nothing.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_line).cast());
+        }
+    }
 }
 
 pub fn sampled_product(pattern: &Pattern, left: &[f32], right: &[f32], width: usize) -> Vec<f32> {

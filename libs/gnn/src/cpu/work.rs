@@ -4,13 +4,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use rayon::prelude::*;
-
-/// Runs `kernel` as compiled for the best instruction set of this machine. The closure and all
-/// that it calls must be inlined, or they stay at the baseline.
-#[inline(always)]
-pub fn vectorized<T>(kernel: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(kernel)
-}
+pub use renorm_device::vectorized;
 
 /// `0..count` in pieces of `size`.
 pub fn even_pieces(count: usize, size: usize) -> Vec<Range<usize>> {

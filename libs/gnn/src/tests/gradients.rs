@@ -63,7 +63,7 @@ fn check(
 }
 
 fn operator(matrix: &Sparse, purpose: Use) -> Rc<Operator<Cpu>> {
-    Operator::new(&Cpu::default(), matrix, purpose).unwrap()
+    Operator::new(&Cpu::default(), matrix, 8, purpose).unwrap()
 }
 
 #[test]

@@ -9,7 +9,8 @@ use crate::backend::{Activation, Finish};
 use crate::*;
 
 fn plain_layer(weights: &Weights, layer: usize, graph: &Graph, x: &Array2<f32>) -> Array2<f32> {
-    let tensor = |name: &str| &weights.tensors[&format!("convs.{layer}.{name}")];
+    let list = if weights.architecture.model == Model::Mlp { "lins" } else { "convs" };
+    let tensor = |name: &str| &weights.tensors[&format!("{list}.{layer}.{name}")];
     let vector = |name: &str| -> Array1<f32> { tensor(name).iter().copied().collect() };
     let linear =
         |name: &str| x.dot(&tensor(name).view().into_dimensionality::<ndarray::Ix2>().unwrap().t());
@@ -19,6 +20,7 @@ fn plain_layer(weights: &Weights, layer: usize, graph: &Graph, x: &Array2<f32>) 
     let looped = &adjacency + Array2::<f32>::eye(n);
     let row_sums = |matrix: &Array2<f32>| matrix.sum_axis(Axis(1)).insert_axis(Axis(1));
     match weights.architecture.model {
+        Model::Mlp => linear("weight") + vector("bias"),
         Model::Gcn => {
             let root = row_sums(&looped).sqrt();
             (&looped / &root / root.t()).dot(&linear("lin.weight")) + vector("bias")
@@ -73,7 +75,8 @@ struct Example {
 
 /// Each model at several depths, on sparse and dense features, with widths that need padding.
 fn examples(nodes: usize) -> impl Iterator<Item = Example> {
-    let models = [(Model::Gcn, 1), (Model::Sage, 1), (Model::Gat, 1), (Model::Gat, 3)];
+    let models =
+        [(Model::Gcn, 1), (Model::Sage, 1), (Model::Gat, 1), (Model::Gat, 3), (Model::Mlp, 1)];
     let cases = models.into_iter().flat_map(|m| [(m, 1, 0.2), (m, 2, 0.9), (m, 3, 0.2)]);
     (0..).zip(cases).map(move |(seed, ((model, heads), layers, share))| {
         let mut random = Random::new(seed, "example");
@@ -104,10 +107,12 @@ impl Example {
         let settings =
             Settings { steps, method, schedule, learning_rate, weight_decay: 0.0, dropout };
         let features = Scaling::Centred.scale_rows(self.features.clone());
-        let batch = Batch::new(&cpu, &self.weights, &self.graph, &features, Some(&self.labels))?;
+        let batch = Batch::for_training(&cpu, &self.weights, &self.graph, &features)?;
+        let architecture = &self.weights.architecture;
+        let targets = Targets::new(&cpu, architecture, &self.graph, &self.labels, &[1.0; 3])?;
         let mut trainer = Trainer::new(&cpu, self.weights.clone(), settings, Random::new(0, ""))?;
-        (0..steps).try_for_each(|_| trainer.step(&batch))?;
-        trainer.finish()
+        (0..steps).try_for_each(|_| trainer.step(&batch, &targets))?;
+        Ok((trainer.weights()?, trainer.losses()?.to_vec()))
     }
 }
 
@@ -167,4 +172,23 @@ fn dropout_keeps_its_share_and_differs_between_seeds() {
     });
     let both = a.iter().zip(b.iter()).filter(|&(&a, &b)| a == 1.25 && b == 1.25).count();
     assert!((both as f64 / 80_000.0 - 0.64).abs() < 0.01, "{both}");
+}
+
+#[test]
+fn tiled_and_prefetched_products_match_the_plain_sum() {
+    let (cpu, mut random) = (Cpu::default(), Random::new(0, ""));
+    for (columns, share, width) in [(700, 0.3, 32), (700, 0.3, 88), (9000, 0.003, 40)] {
+        let matrix = random_sparse(&mut random, 301, columns, share);
+        let x = super::random_values(&mut random, columns * width);
+        let (pattern, values) = cpu.fixed(&matrix, width).unwrap();
+        assert_eq!(values[..] != *matrix.values(), share > 0.1, "only the denser ones are tiled");
+        let dense = cpu.upload(x.clone()).unwrap();
+        let found =
+            cpu.sparse_product(&pattern, &values, &dense, width, Finish::Onto(None)).unwrap();
+        for (at, found) in found.iter().enumerate() {
+            let terms =
+                matrix.row(at / width).map(|(c, value)| value * x[c as usize * width + at % width]);
+            assert!((found - terms.sum::<f32>()).abs() < 1e-4);
+        }
+    }
 }
