@@ -4,7 +4,7 @@
 params:                      # a list is a sweep axis
   dataset: [sample]
   model: [gcn, sage, gat]
-  method: [gr, random]
+  method: [gr, random, arcs]
   level: [0, 1, 2, 3, 4, 5]  # each level halves the graph
   seed: [0]
   epochs: 200

@@ -7,14 +7,14 @@
 #![expect(unsafe_code, reason = "the driver checks neither a kernel's arguments nor its indices")]
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, CString, c_void};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use cudarc::cublas;
 pub use cudarc::driver::{CudaDevice, CudaSlice, DeviceRepr, DeviceSlice};
-use cudarc::driver::{LaunchAsync, LaunchConfig, result, sys};
-use cudarc::nvrtc::{CompileError, Ptx, compile_ptx};
+use cudarc::driver::{result, sys};
+use cudarc::nvrtc::{CompileError, compile_ptx};
 
 const BLOCK: usize = 128;
 
@@ -59,31 +59,44 @@ pub(crate) fn describe_all() -> Result<Vec<String>> {
     (0..count()?).map(describe).collect()
 }
 
-#[derive(Clone)]
+/// A loaded module. Its handles keep it on the thread whose context it was loaded in.
 pub struct Gpu {
     pub device: Arc<CudaDevice>,
-    module: &'static str,
+    module: sys::CUmodule,
+    kernels: BTreeMap<&'static str, sys::CUfunction>,
+}
+
+impl Drop for Gpu {
+    fn drop(&mut self) {
+        // SAFETY: once the stream is idle, nothing uses the module. An error here has no remedy.
+        let _ = self.device.synchronize().and_then(|()| unsafe { result::module::unload(self.module) });
+    }
 }
 
 impl Gpu {
     /// Loads `module` on `device`. It is compiled once in each process.
     pub fn new(device: Arc<CudaDevice>, module: &Module) -> Result<Self> {
-        static COMPILED: Mutex<BTreeMap<&str, Ptx>> = Mutex::new(BTreeMap::new());
+        static COMPILED: Mutex<BTreeMap<&str, CString>> = Mutex::new(BTreeMap::new());
         let mut compiled = COMPILED.lock().unwrap();
         if !compiled.contains_key(module.name) {
-            let ptx = compile_ptx([include_str!("prelude.cu"), module.source].concat()).map_err(
-                |error| match error {
-                    CompileError::CompileError { log, .. } => anyhow!("{}", log.to_string_lossy()),
-                    other => other.into(),
-                },
-            );
-            compiled.insert(module.name, ptx.context("cannot compile the CUDA kernels")?);
+            let source = [include_str!("prelude.cu"), module.source].concat();
+            let ptx = compile_ptx(source).map_err(|error| match error {
+                CompileError::CompileError { log, .. } => anyhow!("{}", log.to_string_lossy()),
+                other => other.into(),
+            });
+            compiled.insert(module.name, CString::new(ptx.context("cannot compile the CUDA kernels")?.to_src())?);
         }
+        device.bind_to_thread()?;
+        // SAFETY: the text is PTX, and ends in a zero.
+        let loaded = unsafe { result::module::load_data(compiled[module.name].as_ptr().cast()) };
+        let loaded = loaded.context("cannot load the CUDA kernels; the driver may be older than the toolkit")?;
+        let mut gpu = Self { device, module: loaded, kernels: BTreeMap::new() };
         let kernel = |line: &'static str| Some(line.strip_prefix("KERNEL ")?.split_once('(')?.0);
-        let kernels: Vec<_> = module.source.lines().filter_map(kernel).collect();
-        let loaded = device.load_ptx(compiled[module.name].clone(), module.name, &kernels);
-        loaded.context("cannot load the CUDA kernels; the driver may be older than the toolkit")?;
-        Ok(Self { device, module: module.name })
+        for name in module.source.lines().filter_map(kernel) {
+            // SAFETY: the module was loaded above.
+            gpu.kernels.insert(name, unsafe { result::module::get_function(loaded, CString::new(name)?)? });
+        }
+        Ok(gpu)
     }
 
     /// On the first GPU that `CUDA_VISIBLE_DEVICES` leaves.
@@ -123,16 +136,12 @@ impl Gpu {
         if items == 0 {
             return Ok(());
         }
-        let function = self.device.get_func(self.module, kernel).expect("a kernel of the module");
-        let shape = LaunchConfig {
-            grid_dim: (items.div_ceil(BLOCK).try_into()?, 1, 1),
-            block_dim: (BLOCK as u32, 1, 1),
-            shared_mem_bytes: 0,
-        };
+        let (grid, block) = ((items.div_ceil(BLOCK).try_into()?, 1, 1), (BLOCK as u32, 1, 1));
+        let (function, stream) = (self.kernels[kernel], *self.device.cu_stream());
         let mut addresses = vec![items.address()];
         addresses.extend(arguments.iter().map(|argument| argument.address()));
         // SAFETY: the caller vouches for the arguments, which outlive the call.
-        unsafe { function.launch(shape, &mut addresses) }
+        unsafe { result::launch_kernel(function, grid, block, 0, stream, &mut addresses) }
             .with_context(|| format!("kernel `{kernel}`"))
     }
 }

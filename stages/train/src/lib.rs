@@ -58,8 +58,8 @@ impl Default for Train {
             optimizer: Method::Adam,
             learning_rate: 0.01,
             schedule: Schedule::Cosine,
-            weight_decay: 0.0,
-            dropout: 0.5,
+            weight_decay: 5e-4,
+            dropout: 0.2,
             class_weights: ClassWeights::None,
             validation: 0.0,
             patience: 30,
@@ -152,7 +152,7 @@ impl Train {
             Usage::Parts(_) => learning_rate *= 2.0,
             Usage::Short(ratio) => {
                 steps = (steps as f64 / ratio).ceil() as usize;
-                learning_rate *= ratio.sqrt();
+                learning_rate *= ratio.powf(0.7);
             }
         }
         // Renumbering pays once a hidden layer outgrows the cache, and there are steps enough.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use renorm_device::Device;
 use renorm_gnn::{Cpu, WEIGHTS, Weights, cuda, infer};
 use renorm_graph::{Graph, Predictions, kind};
-use renorm_stage::{Code, Input, Output, Outputs, Size, Stage, Task};
+use renorm_stage::{Code, Input, Kind, Output, Outputs, Size, Stage, Table, Task};
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
@@ -12,6 +12,8 @@ renorm_stage::code!();
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Transfer {
+    /// Whether to keep every node's logits too.
+    logits: bool,
     device: Device,
 }
 
@@ -23,7 +25,7 @@ impl Stage for Transfer {
         Input::new("graph", &[kind::GRAPH]),
         Input::new("features", &[kind::FEATURES]),
     ];
-    const OUTPUTS: &[Output] = &[Output::new("predictions", kind::PREDICTIONS)];
+    const OUTPUTS: &[Output] = &[Output::new("predictions", kind::PREDICTIONS), Output::optional("logits", Kind::TABLE)];
 
     fn memory(&self, input: &dyn Fn(&str) -> Size) -> u64 {
         512 * input("features").rows
@@ -38,12 +40,18 @@ impl Stage for Transfer {
         })?;
         ensure!(logits.iter().all(|logit| logit.is_finite()), "the network's output is not finite");
 
+        let (mut outputs, classes) = (Outputs::default(), &weights.architecture.classes);
+        if self.logits {
+            let offsets: Vec<usize> = (0..=logits.nrows()).map(|row| row * classes.len()).collect();
+            let table = Table::default().with_lists("logits", &offsets, logits.iter().copied().collect());
+            outputs = outputs.with("logits", &table.with_attribute("classes", classes));
+        }
         for mut row in logits.rows_mut() {
             let peak = row.fold(f32::MIN, |peak, &logit| peak.max(logit));
             row.mapv_inplace(|logit| (logit - peak).exp());
         }
         let rows = logits.rows().into_iter().map(|row| row.to_slice().expect("in row-major order"));
-        let predictions = Predictions::from_weights(&weights.architecture.classes, rows);
-        Ok(Outputs::default().with("predictions", &predictions))
+        let predictions = Predictions::from_weights(classes, rows);
+        Ok(outputs.with("predictions", &predictions))
     }
 }

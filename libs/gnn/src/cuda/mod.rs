@@ -26,7 +26,7 @@ const FOLD: usize = 64;
 #[derive(Clone)]
 pub struct Cuda {
     dfdx: dfdx::tensor::Cuda,
-    gpu: Gpu,
+    gpu: Rc<Gpu>,
     blas: Rc<CudaBlas>,
 }
 
@@ -37,7 +37,7 @@ pub fn cuda() -> Result<Cuda> {
     cuda::count()?;
     let dfdx = dfdx::tensor::Cuda::try_build(0, 0).map_err(device_error)?;
     let probe = zeros::<Cuda>(&dfdx, 1)?;
-    let gpu = Gpu::new(probe.device(), &MODULE)?;
+    let gpu = Rc::new(Gpu::new(probe.device(), &MODULE)?);
     Ok(Cuda { dfdx, blas: Rc::new(CudaBlas::new(gpu.device.clone())?), gpu })
 }
 

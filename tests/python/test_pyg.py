@@ -1,0 +1,81 @@
+"""Exported weights in the real PyTorch Geometric."""
+
+import json
+
+import numpy
+import pandas
+import pytest
+import torch
+from load_in_pyg import load
+
+PIPELINE = """
+stages:
+  download: {{dataset: data}}
+  split: {{labels: download}}
+  renormalize: {{graph: download, level: 0}}
+  start: {{uses: train, epochs: 0, {inputs}, {settings}}}
+  train: {{epochs: 10, dropout: 0, {inputs}, {settings}}}
+  transfer: {{weights: train, graph: download, features: download, logits: true}}
+"""
+INPUTS = "graph: renormalize, blocks: renormalize, features: download, labels: split.train"
+
+
+def artifact(store, stage, output, **parameters):
+    records = [json.loads(path.read_text())["record"] for path in store.glob("tasks/*/*.json")]
+    (record,) = (
+        r
+        for r in records
+        if r["task"]["stage"] == stage and parameters.items() <= r["task"]["parameters"].items()
+    )
+    name = record["outputs"][output]["blob"]["hash"]
+    return pandas.read_parquet(store / "artifacts" / name[:2] / f"{name}.parquet")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"model": "gcn"},
+        {"model": "sage"},
+        {"model": "gat"},
+        {"model": "mlp"},
+        {"model": "gat", "heads": 3, "hidden": 21, "layers": 3, "class_weights": "balanced"},
+        {"model": "sage", "optimizer": "sgd", "scaling": "raw", "layers": 1},
+    ],
+    ids=str,
+)
+def test_logits_and_losses_equal_pygs(renorm, tmp_path, settings):
+    renorm("generate", "--nodes", 600, "--features", 70, "-o", "data")
+    text = json.dumps(settings | {"learning_rate": 0.01, "weight_decay": 0.001})[1:-1]
+    (tmp_path / "pipeline.yaml").write_text(PIPELINE.format(inputs=INPUTS, settings=text))
+    renorm("run")
+    renorm("export", "-o", "trained")
+    renorm("export", "--stage", "start", "-o", "start")
+    store = tmp_path / ".renorm"
+
+    model, arguments, classes = load(tmp_path / "trained", tmp_path / "data")
+    logits = numpy.stack(artifact(store, "transfer", "logits").logits)
+    assert numpy.abs(model(*arguments).detach().numpy() - logits).max() < 1e-4
+
+    model, arguments, classes = load(tmp_path / "start", tmp_path / "data")
+    labels = artifact(store, "split", "train").astype("int64")
+    nodes, targets = (
+        torch.tensor(labels.node),
+        torch.tensor(numpy.searchsorted(classes, labels.label)),
+    )
+    weight = 1 / targets.bincount() if "class_weights" in settings else None
+    kind, options = (
+        (torch.optim.SGD, {"momentum": 0.9}) if "optimizer" in settings else (torch.optim.Adam, {})
+    )
+    optimizer = kind(model.parameters(), lr=0.01, weight_decay=0.001, **options)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 10)
+    losses = []
+    for _ in range(10):
+        optimizer.zero_grad()
+        loss = torch.nn.functional.cross_entropy(model(*arguments)[nodes], targets, weight)
+        loss.backward()
+        optimizer.step()
+        schedule.step()
+        losses.append(loss.item())
+    assert list(artifact(store, "train", "losses", epochs=10).loss) == pytest.approx(
+        losses, abs=1e-4
+    )
