@@ -4,6 +4,7 @@ mod commands;
 mod engine;
 mod pipeline;
 mod registry;
+mod report;
 mod store;
 
 use std::process::ExitCode;

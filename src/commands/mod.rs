@@ -10,6 +10,7 @@ mod generate;
 mod graph;
 mod options;
 mod renormalize;
+mod report;
 mod results;
 mod run;
 mod single;
@@ -31,6 +32,8 @@ pub enum Command {
     Status(status::Arguments),
     /// Print the measures of a run
     Results(results::Arguments),
+    /// Write a run's figures as one HTML page, and each as SVG and CSV
+    Report(report::Arguments),
     /// Write trained weights as safetensors, for PyTorch Geometric
     Export(export::Arguments),
     /// Show this machine's threads, devices and store, and check its GPU against its CPU
@@ -51,6 +54,7 @@ impl Command {
             Self::Run(arguments) => arguments.execute(),
             Self::Status(arguments) => arguments.execute(),
             Self::Results(arguments) => arguments.execute(),
+            Self::Report(arguments) => arguments.execute(),
             Self::Export(arguments) => arguments.execute(),
             Self::Doctor(arguments) => arguments.execute(),
             Self::Download(arguments) => arguments.execute(),

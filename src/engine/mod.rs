@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use renorm_stage::Table;
 
 pub use forecast::{Forecast, forecast};
-pub use rows::results_of;
+pub use rows::{Row, results_of, rows_of};
 pub use sources::Network;
 
 use self::executor::Executor;
@@ -81,6 +81,7 @@ pub fn run(plan: &Plan, store: &Store, resources: &Resources, network: &Network)
         started,
         seconds: clock.elapsed().as_secs_f64(),
         author: Author::current().clone(),
+        jobs: resources.jobs,
         pipeline: pipeline.document.file_name().to_owned(),
         text: pipeline.document.text.clone(),
         axes: axes.collect(),

@@ -8,8 +8,33 @@ use renorm_results::Results;
 use crate::pipeline::Grid;
 use crate::store::{Run, RunStage};
 
-/// A row has the measures of the final stages at its combination, and of all that led to them.
+/// One combination of axes.
+pub struct Row {
+    /// The place on each axis, where the row has one.
+    pub point: Vec<Option<usize>>,
+    /// The tasks of the final stages at this combination, and all that led to them, the last first.
+    pub tasks: Vec<usize>,
+}
+
 pub fn results_of(run: &Run) -> Results {
+    let (columns, column_of) = measure_columns(run);
+    let mut results = Results::new(run.axes.iter().map(|axis| axis.name.clone()), columns);
+    for Row { point, tasks } in rows_of(run) {
+        let value = |(axis, place): (usize, Option<usize>)| {
+            Some((axis, run.axes[axis].values[place?].clone()))
+        };
+        let tasks = tasks.into_iter().map(|id| &run.tasks[id]);
+        let measures = tasks
+            .flat_map(|task| task.measures.iter().map(|(name, &value)| (task.stage, name, value)));
+        results.push(
+            point.into_iter().enumerate().filter_map(value),
+            measures.map(|(stage, name, value)| (column_of[&(stage, name.as_str())], value)),
+        );
+    }
+    results
+}
+
+pub fn rows_of(run: &Run) -> Vec<Row> {
     let read: BTreeSet<usize> = run
         .tasks
         .iter()
@@ -29,9 +54,7 @@ pub fn results_of(run: &Run) -> Results {
     }
 
     let grid = |axes: &[usize]| Grid::new(axes.iter().copied(), |axis| run.axes[axis].values.len());
-    let (columns, column_of) = measure_columns(run);
-    let mut results = Results::new(run.axes.iter().map(|axis| axis.name.clone()), columns);
-    let mut point = vec![0; run.axes.len()];
+    let (mut found, mut point) = (Vec::new(), vec![0; run.axes.len()]);
     for shape in shapes {
         let rows = grid(shape);
         for combination in 0..rows.size() {
@@ -43,25 +66,19 @@ pub fn results_of(run: &Run) -> Results {
             let mut pending: Vec<usize> = ends
                 .filter_map(|(_, stage)| stage.tasks[grid(&stage.axes).combination(&point)])
                 .collect();
-            let (mut seen, mut measures) = (BTreeSet::new(), Vec::new());
+            let mut seen = BTreeSet::new();
             while let Some(id) = pending.pop() {
                 let (task, stage) = (&run.tasks[id], &run.stages[run.tasks[id].stage]);
                 let here = || stage.tasks[grid(&stage.axes).combination(&point)] == Some(id);
                 if within(stage, shape) && here() && seen.insert(id) {
                     pending.extend(&task.inputs);
-                    let cell = |(name, &value): (&String, _)| {
-                        (column_of[&(task.stage, name.as_str())], value)
-                    };
-                    measures.extend(task.measures.iter().map(cell));
                 }
             }
-            results.push(
-                shape.iter().map(|&axis| (axis, run.axes[axis].values[point[axis]].clone())),
-                measures,
-            );
+            let point = (0..point.len()).map(|axis| shape.contains(&axis).then_some(point[axis]));
+            found.push(Row { point: point.collect(), tasks: seen.into_iter().rev().collect() });
         }
     }
-    results
+    found
 }
 
 /// The columns' names, the last stage's first, and the column of each stage's measure. A name

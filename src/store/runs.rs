@@ -19,6 +19,8 @@ pub struct Run {
     pub started: Timestamp,
     pub seconds: f64,
     pub author: Author,
+    /// The tasks that could run at once.
+    pub jobs: usize,
     /// The pipeline's file name, and its text.
     pub pipeline: String,
     pub text: String,

@@ -26,7 +26,10 @@ fn the_default_pipeline_needs_no_file_and_no_network() {
     let accuracy: Vec<f64> =
         project.results("").iter().map(|row| row["accuracy"].as_f64().unwrap()).collect();
     let [whole, gr, _, random, _, arcs] = accuracy[..] else { panic!("{accuracy:?}") };
-    assert!(whole > 0.85 && gr > whole - 0.03 && random < gr - 0.05 && arcs > whole - 0.03, "{accuracy:?}");
+    assert!(
+        whole > 0.85 && gr > whole - 0.03 && random < gr - 0.05 && arcs > whole - 0.03,
+        "{accuracy:?}"
+    );
 }
 
 #[test]

@@ -69,7 +69,8 @@ pub struct Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         // SAFETY: once the stream is idle, nothing uses the module. An error here has no remedy.
-        let _ = self.device.synchronize().and_then(|()| unsafe { result::module::unload(self.module) });
+        let _ =
+            self.device.synchronize().and_then(|()| unsafe { result::module::unload(self.module) });
     }
 }
 
@@ -84,17 +85,23 @@ impl Gpu {
                 CompileError::CompileError { log, .. } => anyhow!("{}", log.to_string_lossy()),
                 other => other.into(),
             });
-            compiled.insert(module.name, CString::new(ptx.context("cannot compile the CUDA kernels")?.to_src())?);
+            compiled.insert(
+                module.name,
+                CString::new(ptx.context("cannot compile the CUDA kernels")?.to_src())?,
+            );
         }
         device.bind_to_thread()?;
         // SAFETY: the text is PTX, and ends in a zero.
         let loaded = unsafe { result::module::load_data(compiled[module.name].as_ptr().cast()) };
-        let loaded = loaded.context("cannot load the CUDA kernels; the driver may be older than the toolkit")?;
+        let loaded = loaded
+            .context("cannot load the CUDA kernels; the driver may be older than the toolkit")?;
         let mut gpu = Self { device, module: loaded, kernels: BTreeMap::new() };
         let kernel = |line: &'static str| Some(line.strip_prefix("KERNEL ")?.split_once('(')?.0);
         for name in module.source.lines().filter_map(kernel) {
             // SAFETY: the module was loaded above.
-            gpu.kernels.insert(name, unsafe { result::module::get_function(loaded, CString::new(name)?)? });
+            gpu.kernels.insert(name, unsafe {
+                result::module::get_function(loaded, CString::new(name)?)?
+            });
         }
         Ok(gpu)
     }

@@ -8,6 +8,12 @@ pub fn rough_log2(x: f32) -> f32 {
     x.to_bits() as i32 as f32 * (1.0 / (1 << 23) as f32) - 127.0
 }
 
+/// The inverse of [`rough_log2`].
+#[inline(always)]
+pub fn rough_exp2(x: f32) -> f32 {
+    f32::from_bits(((x + 127.0) * (1 << 23) as f32) as u32)
+}
+
 /// `log2 x` for `x > 0`, to 7e-5.
 #[inline(always)]
 pub fn log2(x: f32) -> f32 {

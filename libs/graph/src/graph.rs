@@ -94,6 +94,21 @@ impl Graph {
         Self::from_parts(kept.par_chunks(PART).map(part).collect())
     }
 
+    /// The entries `(a, b)` that `keep` accepts. The result need not be symmetric.
+    pub(crate) fn filtered(&self, keep: impl Fn(u32, u32) -> bool + Sync) -> Self {
+        let part = |first: usize| {
+            let (mut ends, mut kept) = (Vec::new(), Vec::new());
+            for node in first..self.nodes().min(first + PART) {
+                kept.extend(
+                    self.neighbours(node).iter().filter(|&&other| keep(node as u32, other)),
+                );
+                ends.push(kept.len());
+            }
+            (ends, kept)
+        };
+        Self::from_parts((0..self.nodes()).into_par_iter().step_by(PART).map(part).collect())
+    }
+
     /// Joins runs of rows, each with its own ends.
     fn from_parts(parts: Vec<(Vec<usize>, Vec<u32>)>) -> Self {
         let entries = parts.iter().map(|part| part.1.len()).sum();

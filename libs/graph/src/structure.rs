@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::sparse::group_by_row;
 use crate::{Blocks, Graph, Random};
 
 /// The connected components, numbered in the order of their first nodes.
@@ -39,24 +38,22 @@ pub fn largest_component(graph: &Graph) -> Vec<u32> {
 /// For each entry of the adjacency lists, the number of neighbours that its two ends share.
 pub fn common_neighbours(graph: &Graph) -> Vec<u32> {
     // Pointing each edge at its end of higher degree finds each triangle once, in O(E^1.5).
-    let rank = |node: u32| (graph.degree(node as usize), node);
-    let entries = (0..graph.nodes() as u32).flat_map(|a| {
-        let all = graph.neighbours(a as usize).iter().zip(graph.offsets()[a as usize]..);
-        all.filter(move |&(&b, _)| rank(a) < rank(b)).map(move |(&b, at)| (a, (b, at)))
-    });
-    let (offsets, upward) = group_by_row(graph.nodes(), entries);
-    let above = |node: u32| offsets[node as usize]..offsets[node as usize + 1];
+    let degrees: Vec<u32> = (0..graph.nodes()).map(|node| graph.degree(node) as u32).collect();
+    let rank = |node: u32| (degrees[node as usize], node);
+    let upward = graph.filtered(|a, b| rank(a) < rank(b));
+    let above = |node: u32| upward.offsets()[node as usize]..upward.offsets()[node as usize + 1];
+    let ends = upward.adjacency();
 
-    let triangles: Vec<AtomicU32> = upward.iter().map(|_| AtomicU32::new(0)).collect();
+    let triangles: Vec<AtomicU32> = ends.iter().map(|_| AtomicU32::new(0)).collect();
     let nodes: Vec<u32> = (0..graph.nodes() as u32).collect();
     nodes.par_chunks(graph.nodes() / 32 + 1).for_each(|nodes| {
         // While `a` is visited: for each node above it, the triangles on their edge, plus one.
         let mut count = vec![0u32; graph.nodes()];
         for &a in nodes {
-            above(a).for_each(|ab| count[upward[ab].0 as usize] = 1);
-            for b in above(a).map(|ab| upward[ab].0) {
+            above(a).for_each(|ab| count[ends[ab] as usize] = 1);
+            for b in above(a).map(|ab| ends[ab]) {
                 for bc in above(b) {
-                    let c = upward[bc].0 as usize;
+                    let c = ends[bc] as usize;
                     if count[c] > 0 {
                         count[c] += 1;
                         count[b as usize] += 1;
@@ -65,22 +62,25 @@ pub fn common_neighbours(graph: &Graph) -> Vec<u32> {
                 }
             }
             for ab in above(a) {
-                let found = std::mem::take(&mut count[upward[ab].0 as usize]) - 1;
+                let found = std::mem::take(&mut count[ends[ab] as usize]) - 1;
                 triangles[ab].fetch_add(found, Relaxed);
             }
         }
     });
 
-    let mut common = vec![0; 2 * graph.edge_count()];
-    for a in nodes {
-        for ab in above(a) {
-            let (b, at) = upward[ab];
-            let back = graph.neighbours(b as usize).partition_point(|&other| other < a);
-            common[at] = triangles[ab].load(Relaxed);
-            common[graph.offsets()[b as usize] + back] = common[at];
-        }
-    }
-    common
+    let on_edge = |a: u32, b: u32| {
+        let (low, high) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
+        let place = upward.neighbours(low as usize).partition_point(|&other| other < high);
+        triangles[above(low).start + place].load(Relaxed)
+    };
+    let of_nodes = |nodes: &[u32]| -> Vec<u32> {
+        nodes
+            .iter()
+            .flat_map(|&a| graph.neighbours(a as usize).iter().map(move |&b| (a, b)))
+            .map(|(a, b)| on_edge(a, b))
+            .collect()
+    };
+    nodes.par_chunks(1 << 12).map(of_nodes).collect::<Vec<_>>().concat()
 }
 
 /// Each node's local clustering, from [`common_neighbours`]; `None` below degree 2.

@@ -6,7 +6,7 @@ mod summary;
 use anyhow::{Result, ensure};
 use renorm_stage::Value;
 
-pub use crate::render::{Format, json_number};
+pub use crate::render::{Format, inert, json_number};
 
 pub struct Results {
     axes: Vec<Column<Value>>,

@@ -153,7 +153,7 @@ fn text(cell: &Option<Value>) -> String {
 }
 
 /// Keeps a spreadsheet from running text as a formula.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let formula =
         text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
     format!("{}{text}", if formula { "'" } else { "" })

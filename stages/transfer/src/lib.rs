@@ -25,7 +25,8 @@ impl Stage for Transfer {
         Input::new("graph", &[kind::GRAPH]),
         Input::new("features", &[kind::FEATURES]),
     ];
-    const OUTPUTS: &[Output] = &[Output::new("predictions", kind::PREDICTIONS), Output::optional("logits", Kind::TABLE)];
+    const OUTPUTS: &[Output] =
+        &[Output::new("predictions", kind::PREDICTIONS), Output::optional("logits", Kind::TABLE)];
 
     fn memory(&self, input: &dyn Fn(&str) -> Size) -> u64 {
         512 * input("features").rows
@@ -43,7 +44,8 @@ impl Stage for Transfer {
         let (mut outputs, classes) = (Outputs::default(), &weights.architecture.classes);
         if self.logits {
             let offsets: Vec<usize> = (0..=logits.nrows()).map(|row| row * classes.len()).collect();
-            let table = Table::default().with_lists("logits", &offsets, logits.iter().copied().collect());
+            let table =
+                Table::default().with_lists("logits", &offsets, logits.iter().copied().collect());
             outputs = outputs.with("logits", &table.with_attribute("classes", classes));
         }
         for mut row in logits.rows_mut() {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use renorm_graph::{Blocks, Graph};
 
 use crate::circle::{self, Position, TURN};
-use crate::lanes::{exp2_negative, log2};
+use crate::lanes::{rough_exp2, rough_log2};
 
 /// Evenly spread nodes cannot come closer than about this many spacings.
 const SHORTEST: f32 = 0.7;
@@ -143,13 +143,13 @@ impl Level {
                     let bundle = &mut links[*slot as usize];
                     bundle.count += link.count;
                     bundle.affinity += link.affinity;
-                    bundle.tightness += link.count * log2(link.tightness);
+                    bundle.tightness += link.count * rough_log2(link.tightness);
                 }
             }
             // The geometric mean, loosened by not knowing where in the clusters the ends lie.
             for bundle in &mut links[start..] {
                 let extent = spacing * (sizes[block] + sizes[bundle.to as usize]) as f32;
-                bundle.tightness = exp2_negative(bundle.tightness / bundle.count).min(1.0 / extent);
+                bundle.tightness = rough_exp2(bundle.tightness / bundle.count).min(1.0 / extent);
             }
         })
     }

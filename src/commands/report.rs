@@ -1,0 +1,44 @@
+//! `renorm report`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::choice::RunChoice;
+use super::files::{suffixed, write_file};
+use crate::report;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    run: RunChoice,
+    /// The page. Each figure's SVG and CSV also go into a folder named like it, with -figures
+    #[arg(long, short, value_name = "FILE", default_value = "report.html")]
+    output: PathBuf,
+    /// Replace a file that is not an earlier report
+    #[arg(long)]
+    force: bool,
+}
+
+impl Arguments {
+    pub fn execute(self) -> Result<ExitCode> {
+        let foreign =
+            |old: Vec<u8>| !String::from_utf8_lossy(&old).contains(r#"content="renorm report""#);
+        let safe = self.force || !std::fs::read(&self.output).is_ok_and(foreign);
+        ensure!(safe, "{} is not a report of renorm's; --force replaces it", self.output.display());
+
+        let (store, run) = self.run.find()?;
+        let (page, folder) =
+            (report::page(&store, &run)?, suffixed(&self.output.with_extension(""), "-figures"));
+        for figure in page.sections.iter().flat_map(|section| &section.figures) {
+            figure
+                .files()?
+                .into_iter()
+                .try_for_each(|(name, text)| write_file(&folder.join(name), text))?;
+        }
+        write_file(&self.output, page.html()?)?;
+        eprintln!("wrote {} and {}", self.output.display(), folder.display());
+        Ok(ExitCode::SUCCESS)
+    }
+}

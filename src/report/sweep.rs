@@ -1,0 +1,116 @@
+//! A run's rows, as the figures ask about them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use renorm_stage::{Artifact, Value};
+
+use crate::engine::{self, Row};
+use crate::store::{Record, Run, Store};
+
+pub struct Sweep<'a> {
+    store: &'a Store,
+    pub run: &'a Run,
+    pub rows: Vec<Row>,
+    /// The axes that figures give a meaning to, where they have several values.
+    pub level: Option<usize>,
+    pub method: Option<usize>,
+    pub seed: Option<usize>,
+}
+
+impl<'a> Sweep<'a> {
+    pub fn new(store: &'a Store, run: &'a Run) -> Self {
+        let find = |name: &str| {
+            run.axes.iter().position(|axis| axis.name == name && axis.values.len() > 1)
+        };
+        let level = ["level", "ratio", "renormalize.level", "renormalize.ratio", "renormalize.tau"]
+            .into_iter()
+            .find_map(find);
+        Self {
+            store,
+            run,
+            rows: engine::rows_of(run),
+            level,
+            method: find("method"),
+            seed: find("seed"),
+        }
+    }
+
+    /// The axes with several values that `keep` accepts.
+    pub fn swept(&self, keep: impl Fn(usize) -> bool) -> Vec<usize> {
+        (0..self.run.axes.len())
+            .filter(|&axis| self.run.axes[axis].values.len() > 1 && keep(axis))
+            .collect()
+    }
+
+    /// The other axes with several values that a task's stage has.
+    pub fn axes_of(&self, task: usize, but: &[Option<usize>]) -> Vec<usize> {
+        let own = &self.run.stages[self.run.tasks[task].stage].axes;
+        self.swept(|axis| own.contains(&axis) && !but.contains(&Some(axis)))
+    }
+
+    pub fn value(&self, row: &Row, axis: usize) -> Option<&Value> {
+        Some(&self.run.axes[axis].values[row.point[axis]?])
+    }
+
+    pub fn number(&self, row: &Row, axis: usize) -> Option<f64> {
+        self.value(row, axis)?.to_string().parse().ok()
+    }
+
+    /// A row's place on some axes. A name speaks for itself, and a number does not.
+    pub fn spell(&self, row: &Row, axes: &[usize]) -> String {
+        let word = |&axis: &usize| {
+            Some(match self.value(row, axis)? {
+                Value::Text(name) => name.clone(),
+                number => format!("{} {number}", self.run.axes[axis].name),
+            })
+        };
+        axes.iter().filter_map(word).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The rows for each combination of `axes`, in the order of their values.
+    pub fn groups<'r>(
+        rows: impl IntoIterator<Item = &'r Row>,
+        axes: &[usize],
+    ) -> Vec<Vec<&'r Row>> {
+        let mut groups: BTreeMap<Vec<Option<usize>>, Vec<&Row>> = BTreeMap::new();
+        for row in rows {
+            groups.entry(axes.iter().map(|&axis| row.point[axis]).collect()).or_default().push(row);
+        }
+        groups.into_values().collect()
+    }
+
+    /// The task that reports a measure, and its value. Of several, it is the one whose stage has
+    /// the most axes, so a replica's training and not its reference's.
+    pub fn measure(&self, row: &Row, name: &str) -> Option<(usize, f64)> {
+        let found =
+            row.tasks.iter().filter_map(|&id| Some((id, *self.run.tasks[id].measures.get(name)?)));
+        found.max_by_key(|&(id, _)| self.run.stages[self.run.tasks[id].stage].axes.len())
+    }
+
+    pub fn hash(&self, task: usize) -> String {
+        self.run.tasks[task].key.map(|key| key.short()).unwrap_or_default()
+    }
+
+    pub fn record(&self, task: usize) -> Result<Option<Record>> {
+        Ok(self.run.tasks[task].key.map(|key| self.store.record(key)).transpose()?.flatten())
+    }
+
+    /// An output of a task, if it has one and the store still holds it.
+    pub fn output<A: Artifact>(&self, task: usize, name: &str) -> Result<Option<A>> {
+        if !self.record(task)?.is_some_and(|record| record.outputs.contains_key(name)) {
+            return Ok(None);
+        }
+        engine::read_output(self.store, &self.run.tasks[task], name)?
+            .as_ref()
+            .map(A::from_table)
+            .transpose()
+    }
+}
+
+/// The mean and the sample deviation.
+pub fn spread(values: &[f64]) -> (f64, f64) {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+    (mean, (squares / (values.len() as f64 - 1.0).max(1.0)).sqrt())
+}
