@@ -7,6 +7,8 @@ mod embedding;
 mod fixture;
 mod mistakes;
 mod published;
+mod recipes;
 mod results;
 mod scheduling;
 mod server;
+mod training;

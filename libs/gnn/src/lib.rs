@@ -4,7 +4,7 @@
 //! differentiable operations, and `network` writes the layers once, for every device.
 
 mod architecture;
-mod backend;
+pub mod backend;
 mod batch;
 pub mod comparison;
 mod cpu;
