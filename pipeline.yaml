@@ -16,6 +16,7 @@ stages:
     largest_component: true
   split:
     labels: download.labels
+    nodes: download.nodes
     train: 0.6
     seed: $seed
   embed:

@@ -11,7 +11,7 @@ use renorm_geometry::Coordinates;
 use renorm_graph::{Ids, Nodes};
 use renorm_stage::Table;
 
-use super::files::{suffixed, write_file};
+use super::files::{remove_stale, suffixed, write_file};
 use super::graph::{GraphOptions, read_coordinates};
 use super::single::{EngineOptions, Finished, Job};
 
@@ -86,6 +86,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
         let stem = self.output.clone().unwrap_or_else(|| self.graph.path.with_extension(""));
+        ensure!(
+            !stem.to_string_lossy().ends_with('/'),
+            "-o takes the start of a file's name, not a folder"
+        );
         // Our own can be had again from the store. Another program's may have taken days.
         let path = suffixed(&stem, ".inf_coord");
         let foreign = |old: Vec<u8>| !old.ends_with(SIGNATURE.as_bytes());
@@ -95,6 +99,11 @@ impl Arguments {
             path.display()
         );
         self.engine.run(&self.job(), |made| {
+            if path.exists() {
+                let extras =
+                    VALIDATION.map(|file| file.1).into_iter().chain([".inf_log", ".inf_coord_raw"]);
+                remove_stale(extras.map(|suffix| suffixed(&stem, suffix)))?;
+            }
             self.write_coordinates(made, &stem)?;
             self.report(made, &stem)
         })

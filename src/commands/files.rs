@@ -38,3 +38,11 @@ pub fn write_folder(
 pub fn suffixed(stem: &Path, suffix: &str) -> PathBuf {
     OsString::from_iter([stem.as_os_str(), suffix.as_ref()]).into()
 }
+
+/// Removes what an earlier run of a command wrote and this one does not, lest it look current.
+pub fn remove_stale(paths: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    for path in paths.into_iter().filter(|path| path.is_file()) {
+        std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+    }
+    Ok(())
+}

@@ -15,7 +15,7 @@ pub struct GraphOptions {
     /// Whether the first row names the columns [default: told from the file]
     #[arg(long, value_name = "BOOL")]
     header: Option<bool>,
-    /// The column of each edge's first end
+    /// The column of each edge's first end, by its name or its number from 1
     #[arg(long, value_name = "NAME", requires = "target")]
     source: Option<String>,
     /// The column of each edge's second end

@@ -8,7 +8,7 @@ use anyhow::Result;
 use renorm_formats::mercator;
 use renorm_graph::{Blocks, Graph, Nodes};
 
-use super::files::write_folder;
+use super::files::{remove_stale, write_folder};
 use super::graph::{GraphOptions, read_coordinates};
 use super::single::{EngineOptions, Finished};
 
@@ -57,7 +57,7 @@ impl Arguments {
     }
 
     fn write(&self, made: &Finished) -> Result<()> {
-        let (mut files, mut memberships) = (Vec::new(), Vec::new());
+        let (mut files, mut memberships) = (Vec::<(String, _)>::new(), Vec::new());
         let mut summary = String::from("level     nodes     edges\n");
         for (index, level) in (1..=self.levels).enumerate() {
             let graph: Graph = made.output_at("renormalize", index, "graph")?;
@@ -80,7 +80,13 @@ impl Arguments {
 
         let folder =
             self.output.clone().unwrap_or_else(|| self.graph.path.with_extension("levels"));
+        let replaces = self.force && folder.join("blocks.txt").exists();
         write_folder(&folder, &files, self.force)?;
+        let names = (1..=30)
+            .flat_map(|level| ["edge", "inf_coord"].map(|kind| format!("level_{level}.{kind}")));
+        let stale =
+            names.filter(|name| replaces && files.iter().all(|(written, _)| written != name));
+        remove_stale(stale.map(|name| folder.join(name)))?;
         eprintln!("wrote {}", folder.display());
         Ok(std::io::stdout().write_all(summary.as_bytes())?)
     }

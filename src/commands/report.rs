@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use renorm_figures::files_of;
 
 use super::choice::RunChoice;
-use super::files::{suffixed, write_file};
+use super::files::{remove_stale, suffixed, write_file};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -23,14 +24,17 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self) -> Result<ExitCode> {
-        let foreign =
-            |old: Vec<u8>| !String::from_utf8_lossy(&old).contains(r#"content="renorm report""#);
-        let safe = self.force || !std::fs::read(&self.output).is_ok_and(foreign);
+        let old =
+            std::fs::read(&self.output).ok().map(|old| String::from_utf8_lossy(&old).into_owned());
+        let safe = self.force || old.as_deref().is_none_or(|old| files_of(old).is_some());
         ensure!(safe, "{} is not a report of renorm's; --force replaces it", self.output.display());
 
         let (store, run) = self.run.find()?;
         let (page, folder) =
             (report::page(&store, &run)?, suffixed(&self.output.with_extension(""), "-figures"));
+        remove_stale(
+            old.as_deref().and_then(files_of).into_iter().flatten().map(|name| folder.join(name)),
+        )?;
         for figure in page.sections.iter().flat_map(|section| &section.figures) {
             figure
                 .files()?

@@ -4,11 +4,12 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use renorm_results::Format;
 
 use super::choice::RunChoice;
+use super::files::write_folder;
 use crate::engine;
 use crate::store::State;
 
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// Write to a file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace a different file of that name
+    #[arg(long)]
+    force: bool,
 }
 
 fn format_parser() -> impl TypedValueParser<Value = Format> {
@@ -60,8 +64,7 @@ impl Arguments {
 
         let bytes = results.render(format)?;
         match &self.output {
-            Some(path) => std::fs::write(path, bytes)
-                .with_context(|| format!("cannot write {}", path.display()))?,
+            Some(path) => write_folder("".as_ref(), &[(path, bytes)], self.force)?,
             None => {
                 let garbles = format == Format::Parquet && std::io::stdout().is_terminal();
                 ensure!(!garbles, "Parquet is binary; name a file with --output");

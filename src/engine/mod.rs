@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use renorm_stage::Table;
 
 pub use forecast::{Forecast, forecast};
-pub use rows::{Row, results_of, rows_of};
+pub use rows::{Row, owner_of, results_of, rows_of};
 pub use sources::Network;
 
 use self::executor::Executor;
@@ -59,6 +59,7 @@ pub fn run(plan: &Plan, store: &Store, resources: &Resources, network: &Network)
     });
     let stages = pipeline.steps.iter().zip(&plan.grids).map(|(step, grid)| RunStage {
         name: step.name.value.clone(),
+        uses: step.stage.name.to_owned(),
         axes: step.axes.clone(),
         tasks: grid.clone(),
     });

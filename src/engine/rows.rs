@@ -81,8 +81,21 @@ pub fn rows_of(run: &Run) -> Vec<Row> {
     found
 }
 
-/// The columns' names, the last stage's first, and the column of each stage's measure. A name
-/// that two stages report, or that an axis has, becomes `stage.name`.
+/// The stage that a measure's plain name stands for, if one does. Of the stages that report it or
+/// are of the same kind, so that a failure changes nothing, that is the one with the most axes.
+pub fn owner_of(run: &Run, measure: &str) -> Option<usize> {
+    let reporting = run.tasks.iter().filter(|task| task.measures.contains_key(measure));
+    let kinds: BTreeSet<&str> =
+        reporting.map(|task| run.stages[task.stage].uses.as_str()).collect();
+    let rivals =
+        || (0..run.stages.len()).filter(|&stage| kinds.contains(run.stages[stage].uses.as_str()));
+    let most = rivals().map(|stage| run.stages[stage].axes.len()).max();
+    let mut widest = rivals().filter(|&stage| Some(run.stages[stage].axes.len()) == most);
+    widest.next().filter(|_| widest.next().is_none())
+}
+
+/// The columns' names, the last stage's first, and the column of each stage's measure. It is called
+/// `stage.name` if another stage owns the name, or none does, or an axis has it.
 fn measure_columns(run: &Run) -> (Vec<String>, HashMap<(usize, &str), usize>) {
     let mut reported: IndexMap<(usize, &str), ()> = IndexMap::new();
     for task in &run.tasks {
@@ -90,7 +103,7 @@ fn measure_columns(run: &Run) -> (Vec<String>, HashMap<(usize, &str), usize>) {
     }
     reported.sort_by_cached_key(|&(stage, _), ()| std::cmp::Reverse(stage));
     let name = |&(stage, name): &(usize, &str)| {
-        let shared = reported.keys().any(|&(other, same)| same == name && other != stage);
+        let shared = owner_of(run, name) != Some(stage);
         match shared || run.axes.iter().any(|axis| axis.name == name) {
             true => format!("{}.{name}", run.stages[stage].name),
             false => name.to_owned(),

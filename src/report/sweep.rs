@@ -1,6 +1,6 @@
 //! A run's rows, as the figures ask about them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use renorm_stage::{Artifact, Value};
@@ -12,7 +12,8 @@ pub struct Sweep<'a> {
     store: &'a Store,
     pub run: &'a Run,
     pub rows: Vec<Row>,
-    /// The axes that figures give a meaning to, where they have several values.
+    owners: BTreeMap<&'a str, usize>,
+    /// The axes that figures give a meaning to.
     pub level: Option<usize>,
     pub method: Option<usize>,
     pub seed: Option<usize>,
@@ -20,19 +21,24 @@ pub struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     pub fn new(store: &'a Store, run: &'a Run) -> Self {
-        let find = |name: &str| {
-            run.axes.iter().position(|axis| axis.name == name && axis.values.len() > 1)
-        };
-        let level = ["level", "ratio", "renormalize.level", "renormalize.ratio", "renormalize.tau"]
+        let named = |name: &str| run.axes.iter().position(|axis| axis.name == name);
+        let swept = |name: &str| named(name).filter(|&axis| run.axes[axis].values.len() > 1);
+        let sizes = ["level", "ratio", "renormalize.level", "renormalize.ratio", "renormalize.tau"];
+        let level = sizes.into_iter().find_map(swept).or(sizes.into_iter().find_map(named));
+        let measures: BTreeSet<&str> =
+            run.tasks.iter().flat_map(|task| task.measures.keys()).map(String::as_str).collect();
+        let owners = measures
             .into_iter()
-            .find_map(find);
+            .filter_map(|name| Some((name, engine::owner_of(run, name)?)))
+            .collect();
         Self {
             store,
             run,
             rows: engine::rows_of(run),
+            owners,
             level,
-            method: find("method"),
-            seed: find("seed"),
+            method: named("method"),
+            seed: named("seed"),
         }
     }
 
@@ -80,12 +86,11 @@ impl<'a> Sweep<'a> {
         groups.into_values().collect()
     }
 
-    /// The task that reports a measure, and its value. Of several, it is the one whose stage has
-    /// the most axes, so a replica's training and not its reference's.
+    /// The row's task of the stage that owns a measure, and its value.
     pub fn measure(&self, row: &Row, name: &str) -> Option<(usize, f64)> {
-        let found =
-            row.tasks.iter().filter_map(|&id| Some((id, *self.run.tasks[id].measures.get(name)?)));
-        found.max_by_key(|&(id, _)| self.run.stages[self.run.tasks[id].stage].axes.len())
+        let owner = *self.owners.get(name)?;
+        let task = *row.tasks.iter().find(|&&id| self.run.tasks[id].stage == owner)?;
+        Some((task, *self.run.tasks[task].measures.get(name)?))
     }
 
     pub fn hash(&self, task: usize) -> String {

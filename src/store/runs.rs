@@ -39,6 +39,8 @@ pub struct RunAxis {
 #[derive(Serialize, Deserialize)]
 pub struct RunStage {
     pub name: String,
+    /// Its kind.
+    pub uses: String,
     /// Indices into the run's axes.
     pub axes: Vec<usize>,
     /// An index into the run's tasks for each combination of the axes, the last varying fastest.

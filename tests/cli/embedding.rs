@@ -61,6 +61,7 @@ fn mercators_flags_have_their_meanings() {
     );
     let refined = embed("-r data/truth.inf_coord").0;
     assert_eq!(refined["beta"], 1.5);
+    assert_eq!(embed("-r data/truth.inf_coord -b 3 -k").0["mu"], embed("-b 3 -k").0["mu"]);
 
     assert!(project.ok("embed -q -c -o quiet g.edge").stdout.is_empty());
     assert!(project.ok("embed -a -o screen g.edge").stdout.contains("log_likelihood"));
@@ -82,6 +83,18 @@ fn the_validation_files_compare_the_graph_with_its_model() {
     assert!((sum("g.inf_vprop", 2) / sum("g.inf_vprop", 1) - 1.0).abs() < 0.02);
     assert!(
         (sum("g.obs_vstat", 1) - 1.0).abs() + (sum("g.inf_theta_density", 1) - 1.0).abs() < 1e-9
+    );
+}
+
+#[test]
+fn files_of_an_earlier_embedding_do_not_stay() {
+    let project = with_edges();
+    project.ok("embed -v -c g.edge");
+    project.ok("embed -q -b 3 g.edge");
+    assert!(
+        ["g.inf_log", "g.inf_vprop", "g.inf_coord_raw"]
+            .iter()
+            .all(|name| !project.path(name).exists())
     );
 }
 
@@ -129,6 +142,8 @@ fn each_level_is_written_with_its_blocks() {
     );
     project.ok("embed levels/level_1.edge -r levels/level_1.inf_coord -o again");
     project.fails("renormalize data --levels 3 -o levels", 2, &["holds other data"]);
+    project.ok("renormalize data --levels 1 --method lrg -o levels --force");
+    assert_eq!(crate::fixture::files_under(&project.path("levels")).len(), 2);
 }
 
 #[test]

@@ -79,3 +79,23 @@ fn every_pipeline_in_the_repository_is_valid() {
         assert!(project.ok("status").stdout.starts_with("will run"), "{file:?}");
     }
 }
+
+#[test]
+fn a_failed_training_leaves_its_accuracy_missing() {
+    let project = Project::with_data();
+    project.write("pipeline.yaml", include_str!("../../pipelines/recipes.yaml"));
+    let run = format!("run {SMALL} --set seed=0");
+    project.ok(&run);
+    let [row] = &project.results("")[..] else { panic!() };
+    assert!(row["accuracy"].is_f64() && row["propagated.accuracy"].is_f64(), "{row}");
+    project.ok("report");
+    assert!(project.path("report-figures/accuracy.svg").exists());
+
+    project.fails(&format!("{run} --set train.learning_rate=1e30"), 1, &["the loss became"]);
+    let [row] = &project.results("")[..] else { panic!() };
+    assert!(row["accuracy"].is_null() && row["propagated.accuracy"].is_f64(), "{row}");
+    project.ok("report");
+    assert!(!project.path("report-figures/accuracy.svg").exists());
+    project.fails("results -o data/edges.parquet", 2, &["holds other data"]);
+    project.fails("report -o pipeline.yaml", 2, &["is not a report"]);
+}

@@ -7,4 +7,4 @@ mod page;
 mod scale;
 mod svg;
 
-pub use crate::page::{Figure, Numbers, Page, Section, rounded};
+pub use crate::page::{Figure, Numbers, Page, Section, files_of, rounded};

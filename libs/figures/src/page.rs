@@ -165,3 +165,10 @@ impl Page {
             ))
     }
 }
+
+/// The names of the figures' files in a page that [`Page::html`] wrote; `None` for any other text.
+pub fn files_of(html: &str) -> Option<Vec<&str>> {
+    let names = html.split(r#"<a download=""#).skip(1).filter_map(|rest| rest.split('"').next());
+    html.contains(r#"content="renorm report""#)
+        .then(|| names.filter(|name| !name.contains('/')).collect())
+}

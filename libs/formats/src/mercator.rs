@@ -160,7 +160,7 @@ mod tests {
     #[test]
     fn coordinates_come_back_exactly_under_any_ids() {
         let ids: Ids = ["007", "Ann Lee", "#tag"].into_iter().collect();
-        let (kappa, theta) = (vec![0.1 + 0.2, 1e-9, 4e20], vec![0.0, 1e-9, 6.283_185_3]);
+        let (kappa, theta) = (vec![0.1 + 0.2, 1e-9, 4e20], vec![0.0, 1e-9, TAU - 1e-8]);
         let written = Coordinates { beta: 1.5, mu: 0.02, radius: 9.0, kappa, theta };
         let text = write_coordinates(&ids, &written, &Origin::default());
         let fourth_word =

@@ -47,17 +47,25 @@ impl<'a> Sheet<'a> {
             2 * sample.iter().filter(|line| holds(line)).count() > sample.len()
         };
         // `1 2 0,5` and `a b {'x': 1, 'y': 2}` have commas, but not between the ids.
-        let spaced = mostly(&|line| {
-            let words: Vec<_> = line.split_ascii_whitespace().take(3).collect();
-            let plain = |word: &&str| !word.contains([',', ';', '|']);
-            let after_ids = |word: &&str| is_number(word) || word.starts_with('{');
-            words.len() >= 2
-                && (words[..2].iter().all(|word| is_digits(word))
-                    || !line.contains('\t')
-                        && words[..2].iter().all(plain)
-                        && words.get(2).is_some_and(after_ids)
-                        && !line.contains(';'))
-        });
+        let spaced = |line: &str| {
+            let first_cell = line.split(['\t', ';']).next().unwrap_or_default();
+            let plain = |word: &str| !word.contains([',', '|']);
+            match first_cell.split_ascii_whitespace().take(3).collect::<Vec<_>>()[..] {
+                [a, b, ..] if is_digits(a) && is_digits(b) => true,
+                [a, b, next] => {
+                    plain(a)
+                        && plain(b)
+                        && first_cell == line
+                        && (is_number(next) || next.starts_with('{'))
+                }
+                _ => false,
+            }
+        };
+        // Tabs that only line the columns up, or that alternate with spaces, are white space too.
+        let numbers = |line: &str| line.split_ascii_whitespace().all(is_number);
+        let spaced = mostly(&spaced)
+            || mostly(&|line| numbers(line) && line.contains("\t\t"))
+            || mostly(&numbers) && sample.iter().any(|line| spaced(line));
         let splits = |&separator: &u8| {
             let outside_quotes = |line: &str| {
                 line.split('"').step_by(2).any(|part| part.contains(separator as char))
@@ -109,9 +117,7 @@ impl<'a> Sheet<'a> {
                 length = rest[end..].find('\n').map_or(rest.len(), |newline| end + newline + 1);
                 cells.clear();
                 match self.separator {
-                    Some(byte) => {
-                        cells.extend(rest[..length].split(|c| c == byte as char).map(str::trim))
-                    }
+                    Some(byte) => cells.extend(rest[..length].split(byte as char).map(str::trim)),
                     None => cells.extend(rest[..length].split_ascii_whitespace()),
                 }
                 more = show(at, &cells, &mut visit)?;

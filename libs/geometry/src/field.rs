@@ -223,6 +223,7 @@ pub fn separation_energy(beta: f32, offset: f32) -> f32 {
     beta * log2(if offset.abs() > CLOSEST { offset.abs() } else { CLOSEST })
 }
 
+#[expect(clippy::redundant_closure, reason = "a bare function would not be inlined")]
 impl View {
     fn clear(&mut self) {
         [&mut self.offsets, &mut self.pulls, &mut self.counts].into_iter().for_each(Vec::clear);

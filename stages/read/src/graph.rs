@@ -28,8 +28,13 @@ impl Stage for Read {
     fn check(&self) -> Result<(), Mistake> {
         require(self.source.is_some() || self.target.is_none(), "source", "set with `target`")?;
         require(self.target.is_some() || self.source.is_none(), "target", "set with `source`")?;
-        let named = self.source.is_none() || self.header != Some(false);
-        require(named, "header", "true where columns are named")
+        require(
+            self.source.is_none() || self.source != self.target,
+            "target",
+            "another column than `source`",
+        )?;
+        let named = self.source.as_ref().is_some_and(|name| name.parse::<usize>().is_err());
+        require(!named || self.header != Some(false), "header", "true where columns are named")
     }
 
     fn needs(&self) -> Needs {

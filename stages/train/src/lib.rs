@@ -146,13 +146,16 @@ impl Train {
 
         let recipe: Recipe = task.input("blocks")?;
         let (mut steps, mut learning_rate) = (self.epochs as usize, self.learning_rate);
+        let mut weight_decay = self.weight_decay;
         // The recipes that see each label only a few times take longer steps.
         match recipe.usage {
             Usage::Pooled | Usage::Resampled => {}
-            Usage::Parts(_) => learning_rate *= 2.0,
+            Usage::Parts(_) => {
+                (learning_rate, weight_decay) = (2.0 * learning_rate, weight_decay / 2.0)
+            }
             Usage::Short(ratio) => {
                 steps = (steps as f64 / ratio).ceil() as usize;
-                learning_rate *= ratio.powf(0.7);
+                learning_rate *= ratio.sqrt();
             }
         }
         // Renumbering pays once a hidden layer outgrows the cache, and there are steps enough.
@@ -172,7 +175,7 @@ impl Train {
                 method: self.optimizer,
                 schedule: self.schedule,
                 learning_rate,
-                weight_decay: self.weight_decay,
+                weight_decay,
                 dropout: self.dropout,
             },
             patience: (self.validation > 0.0).then_some(self.patience as usize),

@@ -1,9 +1,12 @@
 //! A graph from a file of edges, under the file's own ids.
 
 mod delimited;
+mod layout;
 mod parquet;
 
-use anyhow::{Result, ensure};
+use std::collections::HashMap;
+
+use anyhow::{Result, bail, ensure};
 use bytes::Bytes;
 use renorm_graph::{Graph, Ids};
 
@@ -35,10 +38,22 @@ const END_NAMES: [[&str; 2]; 16] = [
 pub struct Options {
     /// Whether the first row names the columns.
     pub header: Option<bool>,
-    /// The names of the columns that hold the two ends.
+    /// The columns that hold the two ends: their names, or their numbers from 1.
     pub ends: Option<[String; 2]>,
     /// Accepts a few ids that are not numbers among many that are.
     pub text_ids: bool,
+}
+
+impl Options {
+    fn positions(&self) -> Option<[usize; 2]> {
+        let [a, b] =
+            self.ends.as_ref()?.each_ref().map(|end| end.parse::<usize>().ok()?.checked_sub(1));
+        Some([a?, b?])
+    }
+
+    fn names(&self) -> Option<&[String; 2]> {
+        self.ends.as_ref().filter(|_| self.positions().is_none())
+    }
 }
 
 pub struct Edges {
@@ -64,6 +79,9 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
     let (ids, nodes) = names::number(&ends)?;
     drop(ends);
     ensure!(!ids.is_empty(), "there are no edges");
+    if !options.text_ids {
+        check_spellings(&ids)?;
+    }
     let pairs = nodes.as_chunks().0.iter().map(|&[a, b]| (a, b));
     let (rows, loops) = (pairs.len(), pairs.clone().filter(|(a, b)| a == b).count());
     let graph = Graph::from_edges(ids.len(), pairs);
@@ -73,6 +91,26 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
     Ok(Edges { graph, ids, notes })
 }
 
+/// A column with a gap is saved as real numbers, and the other as whole ones. Taken as written,
+/// each node would be two.
+fn check_spellings(ids: &Ids) -> Result<()> {
+    let real = |id: &&str| {
+        id.contains(['.', ',', 'e', 'E']) && id.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let whole = |id: &str| {
+        Some(id.replace(',', ".").parse::<f64>().ok().filter(|v| v.fract() == 0.0)?.to_string())
+    };
+    let reals: HashMap<String, &str> =
+        ids.iter().filter(real).filter_map(|id| Some((whole(id)?, id))).collect();
+    match ids.iter().find_map(|id| reals.get_key_value(id)) {
+        Some((whole, real)) => bail!(
+            "the ids {whole:?} and {real:?} both occur; save both columns as whole numbers, or if \
+             these are two nodes, set `text_ids`"
+        ),
+        None => Ok(()),
+    }
+}
+
 /// The columns of the two ends: those that `options` names, or else those with usual names.
 fn named_ends(header: &[String], options: &Options) -> Option<[usize; 2]> {
     let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
@@ -80,7 +118,7 @@ fn named_ends(header: &[String], options: &Options) -> Option<[usize; 2]> {
         let exact = header.iter().position(|found| found == name);
         exact.or_else(|| header.iter().position(|found| plain(found) == plain(name)))
     };
-    match &options.ends {
+    match options.names() {
         Some([a, b]) => Some([find(a)?, find(b)?]),
         None => END_NAMES.iter().find_map(|[a, b]| Some([find(a)?, find(b)?])),
     }
@@ -88,12 +126,20 @@ fn named_ends(header: &[String], options: &Options) -> Option<[usize; 2]> {
 
 /// The columns of the two ends, where `header` is known to be one.
 fn ends_under(header: &[String], options: &Options) -> Result<[usize; 2]> {
-    if let Some(ends) = named_ends(header, options) {
+    if let Some(ends) =
+        options.positions().filter(|ends| ends.iter().all(|&end| end < header.len()))
+    {
+        return Ok(ends);
+    } else if let Some(ends) = named_ends(header, options).filter(|_| options.positions().is_none())
+    {
         return Ok(ends);
     }
     // pandas and R write row numbers first, under no name.
-    let first = usize::from(header.len() > 2 && header[0].is_empty());
-    let row_id = header.len() > 2 && ["id", "index"].contains(&header[0].to_lowercase().as_str());
+    let (wide, name) =
+        (header.len() > 2, header.first().map(|name| name.to_lowercase()).unwrap_or_default());
+    let first = usize::from(wide && (name.is_empty() || name == "unnamed: 0"));
+    let no_end = ["id", "index", "edge", "edge_id", "weight", "count", "time", "timestamp"];
+    let row_id = wide && no_end.contains(&name.as_str());
     let names =
         header.iter().take(20).map(|name| text::quoted(name)).collect::<Vec<_>>().join(", ");
     ensure!(

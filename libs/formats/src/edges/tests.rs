@@ -34,6 +34,10 @@ fn numbered_edges_read_the_same_however_they_were_saved() {
         "sep=;\nciting;cited\n1;2\n2;10\n10;3\n",
         "\"\",\"a\",\"b\"\n\"0\",1,2\n\"1\",2,10\n\"2\",10,3\n",
         "from, to\n1, 2\nfrom, to\n2, 10,\n10, 3\n",
+        "1\t\t2\n2\t\t10\n10\t3\n",
+        "\tsource\ttarget\n0\t1\t2\n1\t2\t10\n2\t10\t3\n",
+        "Unnamed: 0,a,b\n0,1,2\n1,2,10\n2,10,3\n",
+        "\"from\" \"to\"\n\"1\" 1 2\n\"2\" 2 10\n\"3\" 10 3\n",
         "1|2\n2|10\n10|3\n",
     ] {
         assert_eq!(edges(text), "1-2 2-10 3-10", "{text:?}");
@@ -68,6 +72,9 @@ fn what_may_not_be_an_edge_is_refused_with_its_line() {
         ("source,target\n", "there are no edges"),
         ("1 2\n3\n4 5\n", "line 2: expected the two ends of an edge, but found \"3\""),
         ("3\n1 2\n4 3\n", "line 1: expected the two ends"),
+        ("1\t2\t7\n1\t\t5\n2\t3\t7\n", "line 2: expected the two ends"),
+        ("from,to\n1,2\n#N/A,3\n2,3\n", "line 3: \"#N/A\" is not a number"),
+        ("from,to\n1.0,2\n2.0,3\n", "the ids \"2\" and \"2.0\" both occur"),
         ("1,2\n,3\n4,5\n", "line 2: expected the two ends"),
         ("1 2\n2 3\n3 4\nTotal 3\n", "line 4: \"Total\" is not a number like the other ids"),
         ("hub 2\n2 3\n3 4\n", "line 1: \"hub\" is not a number"),
@@ -79,12 +86,45 @@ fn what_may_not_be_an_edge_is_refused_with_its_line() {
         ),
         ("ann bob\nbob cat\n#tag ann\n", "line 3: \"#tag\" may start a comment or an edge"),
         ("id,x,y\n0,1,2\n1,2,3\n", "line 1: cannot tell the two ends among the columns \"id\""),
-        ("from,to\nann,lee, bo\n", "line 2: expected the two ends"),
+        ("from,to\na,b\nb,c\nann,lee, bo\n", "line 4: expected the two ends"),
         ("from,to\nann,\"bob\nbob,cat\n", "line 2: a quotation mark is never closed"),
     ] {
         assert!(edges(text).starts_with(expected), "{text:?} gave {}", edges(text));
     }
     assert_eq!(edges(b"a b\nb Zo\xeb\n"), "line 2 is not UTF-8 text; save the file as UTF-8");
+}
+
+#[test]
+fn other_layouts_of_a_graph_are_not_taken_for_edges() {
+    let file = |head: &str, row: fn(u32, u32, u32) -> String| {
+        head.to_owned() + &(0..12).map(|n| row(n, n * 5 % 7, n * 3 % 11) + "\n").collect::<String>()
+    };
+    for (text, expected) in [
+        (file("", |n, a, b| format!("{n},{a},{b}")), "the first column counts the rows"),
+        (file("", |n, a, b| format!("{n}.5 {a} {b}")), "the first column holds fractions"),
+        (file("", |_, a, b| format!("e {a} {b}")), "the same word throughout"),
+        (file("", |_, a, b| format!("n{a} -> n{b}")), "the same word throughout"),
+        (file("", |_, a, b| format!("({a}, {b})")), "in brackets"),
+        (file("", |_, a, b| format!("{a} {b} ").repeat(6)), "as wide as those of a matrix"),
+        (
+            file("", |n, a, b| format!("{n}{}", format!(" {b}").repeat(1 + a as usize))),
+            "adjacency list",
+        ),
+        (file("from to\n", |n, a, b| format!("{n} {a} {b}")), "the header has 2 names"),
+        (file("weight,a,b\n", |n, a, b| format!("{n},{a},{b}")), "cannot tell the two ends"),
+        (file("11 12\n", |_, a, b| format!("{a} {b}")), "the number of the other rows"),
+        (
+            file("%%MatrixMarket\n11 11 12\n", |_, a, b| format!("{a} {b}")),
+            "the number of the other rows",
+        ),
+        (file("gene1,gene2\n", |_, a, b| format!("gene1{a},gene1{b}")), "occur nowhere else"),
+        (file("x,y\n", |_, a, b| format!("n{a},n{b}")), "occur nowhere else"),
+    ] {
+        assert!(edges(&text).contains(expected), "{text} gave {}", edges(&text));
+    }
+    let numbered = Options { ends: Some(["2".into(), "3".into()]), ..Options::default() };
+    let plain = edges(file("", |_, a, b| format!("{a} {b}")));
+    assert_eq!(read_with(file("", |_, a, b| format!("e {a} {b}")), &numbered), plain);
 }
 
 #[test]

@@ -94,8 +94,15 @@ pub fn embed(
     let report = |share: f64| progress((1000.0 * share) as u64, if polishes { 2000 } else { 1000 });
     let mut embedding = match options.start.take() {
         Some(start) => {
-            let beta = options.beta.unwrap_or(start.beta);
-            Embedding { coordinates: Coordinates { beta, ..start }, weak_clustering: None }
+            // The old μ and κ would not give the degrees under another β.
+            let coordinates = match options.beta.filter(|&beta| beta != start.beta) {
+                Some(beta) => Coordinates {
+                    theta: start.theta,
+                    ..at_random_angles(graph, beta, options.asymptotic_mu)
+                },
+                None => start,
+            };
+            Embedding { coordinates, weak_clustering: None }
         }
         None => first_order(graph, &options, refiner, &report)?,
     };
