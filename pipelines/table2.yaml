@@ -1,5 +1,4 @@
-# The properties of the real graphs. For WikiCS and Flickr, which may lack features, see
-# docs/datasets.md.
+# The properties of the real graphs. Where WikiCS cannot be downloaded, name a folder in its place.
 
 params:
   dataset: [computers, cora, cs, flickr, photo, physics, pubmed, wikics]
