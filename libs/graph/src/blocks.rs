@@ -36,6 +36,11 @@ impl Blocks {
         Self::new(block_of)
     }
 
+    /// Whether these are [`Blocks::singletons`], so that merging them would change nothing.
+    pub fn are_singletons(&self) -> bool {
+        self.block_of.iter().copied().eq(0..self.block_of.len() as u32)
+    }
+
     pub fn count(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -94,13 +94,10 @@ pub fn local_clustering(graph: &Graph, common: &[u32]) -> Vec<Option<f64>> {
 }
 
 /// The mean of [`local_clustering`] over the nodes that have one; 0 if none does.
-pub fn clustering_from(graph: &Graph, common: &[u32]) -> f64 {
-    let defined: Vec<f64> = local_clustering(graph, common).into_iter().flatten().collect();
-    defined.iter().sum::<f64>() / defined.len().max(1) as f64
-}
-
 pub fn mean_clustering(graph: &Graph) -> f64 {
-    clustering_from(graph, &common_neighbours(graph))
+    let defined: Vec<f64> =
+        local_clustering(graph, &common_neighbours(graph)).into_iter().flatten().collect();
+    defined.iter().sum::<f64>() / defined.len().max(1) as f64
 }
 
 /// A random graph with the same degrees, by ten attempted double-edge swaps for each edge.

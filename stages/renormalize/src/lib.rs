@@ -143,8 +143,8 @@ impl Made {
     }
 
     fn merging(blocks: Blocks, graph: Graph) -> Self {
-        let merges = blocks.block_of().iter().copied().ne(0..graph.nodes() as u32);
-        Self::new(if merges { blocks.contract(&graph) } else { graph }, blocks, Usage::Pooled)
+        let replica = if blocks.are_singletons() { graph } else { blocks.contract(&graph) };
+        Self::new(replica, blocks, Usage::Pooled)
     }
 }
 

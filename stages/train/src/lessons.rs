@@ -70,7 +70,7 @@ impl Lessons {
         );
         // Whole blocks are held out, since the members of one share their features.
         let (features, labels) = match usage {
-            Usage::Pooled if blocks.block_of().iter().copied().ne(0..nodes as u32) => {
+            Usage::Pooled if !blocks.are_singletons() => {
                 (blocks.mean(&features), blocks.majority(&labels, random.named("ties")))
             }
             _ => (features, labels),
