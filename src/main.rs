@@ -1,12 +1,19 @@
 //! The `renorm` command. `docs/architecture.md` explains the design.
 
+mod audit;
+mod budget;
+mod cells;
 mod commands;
 mod engine;
 mod pipeline;
 mod registry;
+mod remote;
 mod report;
+mod slurm;
 mod store;
+mod terminal;
 
+use std::io::ErrorKind::{BrokenPipe, QuotaExceeded, StorageFull};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,13 +26,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     commands::Command::parse().execute().unwrap_or_else(|error| {
         let io = error.downcast_ref::<std::io::Error>();
-        if io.is_some_and(|io| io.kind() == std::io::ErrorKind::BrokenPipe) {
+        if io.is_some_and(|io| io.kind() == BrokenPipe) {
             return ExitCode::SUCCESS;
         }
         match error.downcast_ref::<pipeline::Refusal>() {
             Some(refusal) => eprintln!("{refusal}"),
-            None => eprintln!("error: {error:#}"),
+            None => terminal::say(&format!("error: {error:#}")),
         }
-        ExitCode::from(2)
+        let disk_is_full = io.is_some_and(|io| matches!(io.kind(), StorageFull | QuotaExceeded));
+        ExitCode::from(if disk_is_full { 1 } else { 2 })
     })
 }

@@ -23,6 +23,10 @@ pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_summarize::Summarize>(),
 ];
 
+pub fn find(name: &str) -> Option<&'static AnyStage> {
+    STAGES.iter().find(|stage| stage.name == name)
+}
+
 const LIBRARY_VERSIONS: &[(&str, &str)] =
     include!(concat!(env!("OUT_DIR"), "/library_versions.rs"));
 

@@ -7,7 +7,8 @@ use anyhow::Result;
 use renorm_formats::{Dataset, folder};
 
 use super::files::write_folder;
-use super::single::{EngineOptions, Job};
+use super::options::EngineOptions;
+use super::single::Job;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -13,7 +13,8 @@ use renorm_stage::Table;
 
 use super::files::{remove_stale, suffixed, write_file};
 use super::graph::{GraphOptions, read_coordinates};
-use super::single::{EngineOptions, Finished, Job};
+use super::options::EngineOptions;
+use super::single::{Finished, Job};
 
 /// The last line of the coordinates that this command writes.
 const SIGNATURE: &str = "# Written by renorm embed\n";
@@ -180,7 +181,7 @@ impl Arguments {
             let notes: String = notes.map(|note| format!("note: {note}\n")).collect();
             write_file(
                 &suffixed(stem, ".inf_log"),
-                format!("run {}\n{notes}{lines}", made.run.id),
+                format!("run {}\n{notes}{lines}", made.run.head.id),
             )?;
         }
         if self.json {

@@ -8,7 +8,8 @@ use renorm_formats::{Dataset, folder, mercator};
 use renorm_graph::{Graph, Nodes};
 
 use super::files::write_folder;
-use super::single::{EngineOptions, Job};
+use super::options::EngineOptions;
+use super::single::Job;
 
 #[derive(clap::Args)]
 pub struct Arguments {

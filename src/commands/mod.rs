@@ -1,20 +1,32 @@
 //! The command line.
 
+mod authoring;
 mod choice;
+mod diff;
 mod doctor;
 mod download;
 mod embed;
 mod export;
 mod files;
+mod gc;
 mod generate;
 mod graph;
+mod lineage;
+mod listing;
 mod options;
+mod outcome;
 mod renormalize;
 mod report;
 mod results;
 mod run;
+mod runs;
+mod share;
+mod show;
 mod single;
+mod slurm;
 mod status;
+mod verify;
+mod why;
 
 use std::process::ExitCode;
 
@@ -34,8 +46,48 @@ pub enum Command {
     Results(results::Arguments),
     /// Write a run's figures as one HTML page, and each as SVG and CSV
     Report(report::Arguments),
-    /// Write trained weights as safetensors, for PyTorch Geometric
-    Export(export::Arguments),
+    /// Write the default pipeline and its schema, to start from
+    Init(authoring::Init),
+    /// Print the JSON Schema of pipeline files, for editors
+    Schema,
+    /// Print a pipeline's stages as Mermaid or DOT
+    Dag(authoring::Dag),
+    /// Follow a sweep on Slurm until it ends; Ctrl-C leaves it running
+    Attach(slurm::Attach),
+    /// Cancel the workers of a sweep on Slurm
+    Cancel(slurm::JobChoice),
+    #[command(hide = true)]
+    Worker(slurm::Worker),
+    /// List the runs in the store
+    Runs(runs::List),
+    /// Find the files of a task's artifacts, and preview them
+    Show(show::Arguments),
+    /// Say which parameter, input or code made each task of a run compute
+    ///
+    /// For a run that is yet to come, see `renorm status`.
+    Why(why::Arguments),
+    /// Trace results back to the bytes that they came from
+    Lineage(lineage::Arguments),
+    /// Compare the settings, tasks and measures of two runs
+    Diff(diff::Arguments),
+    /// Check the store's hashes, or recompute a run
+    Verify(verify::Verify),
+    /// Take results out of the cache, with all that came of them
+    Evict(verify::Evict),
+    /// Write a run as an RO-Crate, or trained weights as safetensors
+    Export(export::Export),
+    /// Check an exported run, and add it to the store
+    Import(export::Import),
+    /// Upload runs to a remote, with all that they relied on
+    Push(share::Push),
+    /// Download runs from a remote, with all that they relied on
+    Pull(share::Pull),
+    /// Remove the data that no pinned, recent or running run needs
+    Gc(gc::Arguments),
+    /// Keep all of a run from `gc`
+    Pin(runs::Pin),
+    /// Undo `pin`
+    Unpin(runs::Pin),
     /// Show this machine's threads, devices and store, and check its GPU against its CPU
     Doctor(doctor::Arguments),
     /// Write a dataset of the catalogue as a folder
@@ -56,6 +108,25 @@ impl Command {
             Self::Results(arguments) => arguments.execute(),
             Self::Report(arguments) => arguments.execute(),
             Self::Export(arguments) => arguments.execute(),
+            Self::Import(arguments) => arguments.execute(),
+            Self::Init(arguments) => arguments.execute(),
+            Self::Dag(arguments) => arguments.execute(),
+            Self::Attach(arguments) => arguments.execute(),
+            Self::Worker(arguments) => arguments.execute(),
+            Self::Runs(arguments) => arguments.execute(),
+            Self::Show(arguments) => arguments.execute(),
+            Self::Why(arguments) => arguments.execute(),
+            Self::Lineage(arguments) => arguments.execute(),
+            Self::Diff(arguments) => arguments.execute(),
+            Self::Verify(arguments) => arguments.execute(),
+            Self::Evict(arguments) => arguments.execute(),
+            Self::Push(arguments) => arguments.execute(),
+            Self::Pull(arguments) => arguments.execute(),
+            Self::Gc(arguments) => arguments.execute(),
+            Self::Schema => authoring::schema(),
+            Self::Cancel(job) => job.cancel(),
+            Self::Pin(run) => run.set(true),
+            Self::Unpin(run) => run.set(false),
             Self::Doctor(arguments) => arguments.execute(),
             Self::Download(arguments) => arguments.execute(),
             Self::Generate(arguments) => arguments.execute(),

@@ -11,10 +11,12 @@ use clap::builder::FalseyValueParser;
 use renorm_stage::Value;
 
 use crate::engine::{Network, Resources};
-use crate::pipeline::{Document, Override, Pipeline, Plan};
+use crate::pipeline::{Document, Override, Pipeline, Plan, Request};
+use crate::remote::{Cache, Remote};
+use crate::store::Store;
 
-const DEFAULT_FILE: &str = "pipeline.yaml";
-const BUILT_IN: &str = include_str!("../../pipeline.yaml");
+pub const DEFAULT_FILE: &str = "pipeline.yaml";
+pub const BUILT_IN: &str = include_str!("../../pipeline.yaml");
 const MAX_PIPELINE_BYTES: u64 = 4 << 20;
 
 #[derive(clap::Args)]
@@ -24,6 +26,16 @@ pub struct PipelineOptions {
     /// Replace the values of a name under `params`, or of STAGE.PARAMETER
     #[arg(long = "set", value_name = "NAME=A,B", value_parser = parse_override)]
     overrides: Vec<Override>,
+    /// Keep only the combinations with these values of an axis
+    #[arg(long = "where", value_name = "AXIS=A,B", value_parser = parse_condition)]
+    subset: Vec<Override>,
+    /// Stop after these stages
+    #[arg(long, value_name = "STAGE,..", value_delimiter = ',')]
+    until: Vec<String>,
+}
+
+pub fn parse_condition(argument: &str) -> Result<Override> {
+    Ok(Override { argument: format!("--where {argument}"), ..parse_override(argument)? })
 }
 
 fn parse_override(argument: &str) -> Result<Override> {
@@ -50,7 +62,9 @@ impl PipelineOptions {
                 }
             }
         };
-        Ok(Plan::new(Pipeline::read(document, &self.overrides)?)?)
+        let (overrides, subset) = (self.overrides.clone(), self.subset.clone());
+        let request = Request { overrides, subset, until: self.until.clone() };
+        Ok(Plan::new(Pipeline::read(document, &request)?)?)
     }
 }
 
@@ -77,6 +91,49 @@ impl StoreOption {
         let given = self.store.as_ref().filter(|store| !store.is_empty());
         given.map_or_else(|| pipeline_folder.join(".renorm"), PathBuf::from)
     }
+
+    /// For commands that have no use for an empty store, where it is likely the wrong folder.
+    pub fn existing(&self) -> Result<Store> {
+        let root = self.root(Path::new(""));
+        let found = root.join("format").exists();
+        ensure!(found, "there is no store at {}; start with `renorm run`", root.display());
+        Store::open(root)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct CacheOptions {
+    #[command(flatten)]
+    pub store: StoreOption,
+    /// Take what the store lacks from a folder, s3://BUCKET/PREFIX or https://…; it is only read
+    #[arg(long, env = "RENORM_REMOTE", value_name = "REMOTE", hide_env_values = true)]
+    pub remote: Option<String>,
+}
+
+impl CacheOptions {
+    pub fn for_reading(&self, pipeline_folder: &Path) -> Result<Cache> {
+        let remote = self.remote()?;
+        Ok(Cache::new(Store::open(self.store.root(pipeline_folder))?, remote))
+    }
+
+    pub fn for_work(&self, pipeline_folder: &Path) -> Result<Cache> {
+        let remote = self.remote()?;
+        Ok(Cache::new(Store::open_or_create(self.store.root(pipeline_folder))?, remote))
+    }
+
+    fn remote(&self) -> Result<Option<Remote>> {
+        self.remote.as_deref().filter(|remote| !remote.is_empty()).map(Remote::parse).transpose()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct EngineOptions {
+    #[command(flatten)]
+    pub resources: ResourceOptions,
+    #[command(flatten)]
+    pub cache: CacheOptions,
+    #[command(flatten)]
+    pub network: NetworkOptions,
 }
 
 #[derive(clap::Args)]
@@ -100,13 +157,13 @@ impl NetworkOptions {
 pub struct ResourceOptions {
     /// Tasks at once; 1 gives each task every thread, for clean timings [default: the threads]
     #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub jobs: Option<NonZeroUsize>,
     /// Threads over all tasks; results do not depend on it [default: the cores]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    pub threads: Option<NonZeroUsize>,
     /// Memory over all tasks, such as 8GiB [default: three quarters of the machine's]
     #[arg(long, value_name = "SIZE")]
-    memory: Option<ByteSize>,
+    pub memory: Option<ByteSize>,
     /// Show no progress, only notes and errors
     #[arg(long, short)]
     pub quiet: bool,
@@ -115,7 +172,7 @@ pub struct ResourceOptions {
 impl ResourceOptions {
     pub fn resources(&self) -> Result<Resources> {
         // This also bounds what a command does outside its tasks.
-        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        let threads = self.threads.map_or(slurm("CPUS_ON_NODE").unwrap_or(0), NonZeroUsize::get);
         ensure!(
             threads.max(self.jobs.map_or(0, NonZeroUsize::get)) <= 4096,
             "at most 4096 threads or jobs"
@@ -132,8 +189,17 @@ impl ResourceOptions {
     }
 }
 
-/// The machine's memory, or its container's share.
+/// A figure of the allocation that this process runs in. Slurm need not enforce it.
+fn slurm(name: &str) -> Option<usize> {
+    std::env::var(format!("SLURM_{name}")).ok()?.parse().ok().filter(|&figure| figure > 0)
+}
+
+/// The machine's memory, or its container's or allocation's share.
 pub fn machine_memory() -> u64 {
+    let by_cpu = || slurm("MEM_PER_CPU")?.checked_mul(slurm("CPUS_ON_NODE")?);
+    if let Some(mebibytes) = slurm("MEM_PER_NODE").or_else(by_cpu) {
+        return (mebibytes as u64) << 20;
+    }
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)

@@ -10,7 +10,8 @@ use renorm_graph::{Blocks, Graph, Nodes};
 
 use super::files::{remove_stale, write_folder};
 use super::graph::{GraphOptions, read_coordinates};
-use super::single::{EngineOptions, Finished};
+use super::options::EngineOptions;
+use super::single::Finished;
 
 #[derive(clap::Args)]
 pub struct Arguments {

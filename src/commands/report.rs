@@ -29,9 +29,9 @@ impl Arguments {
         let safe = self.force || old.as_deref().is_none_or(|old| files_of(old).is_some());
         ensure!(safe, "{} is not a report of renorm's; --force replaces it", self.output.display());
 
-        let (store, run) = self.run.find()?;
+        let (cache, run) = self.run.find()?;
         let (page, folder) =
-            (report::page(&store, &run)?, suffixed(&self.output.with_extension(""), "-figures"));
+            (report::page(&cache, &run)?, suffixed(&self.output.with_extension(""), "-figures"));
         remove_stale(
             old.as_deref().and_then(files_of).into_iter().flatten().map(|name| folder.join(name)),
         )?;

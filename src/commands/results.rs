@@ -11,7 +11,6 @@ use renorm_results::Format;
 use super::choice::RunChoice;
 use super::files::write_folder;
 use crate::engine;
-use crate::store::State;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -58,8 +57,11 @@ impl Arguments {
         } else if format == Format::Table && !self.each {
             results = results.mean_over(&["seed".into()])?;
         }
-        if let failed @ 1.. = run.count(State::Failed, None) {
-            eprintln!("note: {failed} tasks of run {} failed, so measures are missing", run.id);
+        if let failed @ 1.. = run.head.counts.failed {
+            eprintln!(
+                "note: {failed} tasks of run {} failed, so measures are missing",
+                run.head.id
+            );
         }
 
         let bytes = results.render(format)?;

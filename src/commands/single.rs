@@ -6,20 +6,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use renorm_stage::{Artifact, Value};
 
-use super::options::{NetworkOptions, ResourceOptions, StoreOption};
-use crate::engine;
-use crate::pipeline::{Document, Override, Pipeline, Plan};
-use crate::store::{Record, Run, RunTask, State, Store};
-
-#[derive(clap::Args)]
-pub struct EngineOptions {
-    #[command(flatten)]
-    pub resources: ResourceOptions,
-    #[command(flatten)]
-    store: StoreOption,
-    #[command(flatten)]
-    network: NetworkOptions,
-}
+use super::options::EngineOptions;
+use crate::engine::Engine;
+use crate::pipeline::{Document, Override, Pipeline, Plan, Request};
+use crate::remote::Cache;
+use crate::store::{Record, Run, RunTask, State};
 
 /// A pipeline that a command puts together. What the user typed goes in as overrides, never into
 /// the text.
@@ -62,7 +53,7 @@ impl Job {
 
 pub struct Finished<'a> {
     pub run: &'a Run,
-    store: &'a Store,
+    cache: &'a Cache,
 }
 
 /// An artifact was damaged in the store.
@@ -78,7 +69,8 @@ impl std::fmt::Display for Lost {
 impl Finished<'_> {
     fn task(&self, step: &str, index: usize) -> &RunTask {
         let stage = self.run.stages.iter().find(|stage| stage.name == step);
-        &self.run.tasks[stage.and_then(|stage| stage.tasks[index]).expect("the job's own step ran")]
+        let cell = stage.and_then(|stage| stage.cells.iter().nth(index));
+        &self.run.tasks[cell.expect("the job's own step ran").1]
     }
 
     /// An output of a step that has one task.
@@ -87,7 +79,7 @@ impl Finished<'_> {
     }
 
     pub fn output_at<A: Artifact>(&self, step: &str, index: usize, output: &str) -> Result<A> {
-        let table = engine::read_output(self.store, self.task(step, index), output)?;
+        let table = self.cache.output(self.task(step, index), output)?;
         A::from_table(&table.context(Lost)?)
     }
 
@@ -96,7 +88,8 @@ impl Finished<'_> {
     }
 
     pub fn record_at(&self, step: &str, index: usize) -> Result<Record> {
-        self.store.record(self.task(step, index).key.context(Lost)?)?.context(Lost)
+        let made = self.task(step, index).made.context(Lost)?;
+        Ok(self.cache.record_of(&made)?.context(Lost)?.record)
     }
 }
 
@@ -106,18 +99,20 @@ impl EngineOptions {
     pub fn run(&self, job: &Job, finish: impl Fn(&Finished) -> Result<()>) -> Result<ExitCode> {
         let name = format!("renorm {}", job.command);
         let document = Document { name, text: job.text.clone(), folder: PathBuf::new() };
-        let plan = Plan::new(Pipeline::read(document, &job.overrides)?)?;
+        let request = Request { overrides: job.overrides.clone(), ..Request::default() };
+        let plan = Plan::new(Pipeline::read(document, &request)?)?;
         let resources = self.resources.resources()?;
-        let store = Store::open_or_create(self.store.root(Path::new("")))?;
+        let (cache, network) = (self.cache.for_work(Path::new(""))?, self.network.network());
         let mut retries = 0..plan.tasks.len();
         loop {
-            let run = engine::run(&plan, &store, &resources, &self.network.network())?;
+            let run =
+                Engine { cache: &cache, resources: &resources, network: &network }.run(&plan)?;
             if let Some(failed) = run.tasks.iter().position(|task| task.state == State::Failed) {
                 let sources = &plan.tasks[failed].variant.sources;
                 let bad_input = sources.iter().any(|source| source.path.is_some());
                 return Ok(ExitCode::from(if bad_input { 2 } else { 1 }));
             }
-            match finish(&Finished { run: &run, store: &store }) {
+            match finish(&Finished { run: &run, cache: &cache }) {
                 Err(error) if error.is::<Lost>() && retries.next().is_some() => {}
                 result => return result.map(|()| ExitCode::SUCCESS),
             }

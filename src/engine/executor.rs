@@ -1,21 +1,24 @@
 //! One attempt at one task: look it up, claim it, compute it, publish it.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result};
 use jiff::Timestamp;
-use renorm_stage::{Host, Member, Outputs, Size};
+use renorm_stage::{Member, Outputs, Size};
 
-use super::budget::Budget;
+use super::Engine;
+use super::crew::Crew;
 use super::lookup::{Describer, Done};
 use super::progress::{Activity, Progress};
-use super::sources::{Files, Network, Sources};
+use super::sources::{Files, Sources};
+use super::stages::{Computed, compute, surviving_panics};
 use super::tables::Tables;
+use crate::budget::Budget;
 use crate::pipeline::{Plan, TaskId};
-use crate::store::{Author, Claims, Description, Record, Store, Stored};
+use crate::remote::{CONNECTIONS, Cache};
+use crate::store::{Author, Claims, Record, RecordFile, Shelf, Stored};
 
 /// A stage is taken to hold this many times its inputs: as tables, as its own types, and as what
 /// it makes of them.
@@ -25,74 +28,100 @@ const MAX_TABLE_CACHE: u64 = 256 << 20;
 pub enum Attempt {
     Cached(Done),
     Ran(Done),
-    /// Another worker holds the claim.
+    /// Another worker holds the claim, or will.
     Busy,
     /// An input's blob is missing or damaged, so the task that made it must run again.
     InputLost,
 }
 
 pub struct Executor<'a> {
+    /// How many attempts may go on at once: more than the jobs, where lookups wait for a remote.
+    pub attempts: usize,
     plan: &'a Plan,
-    store: &'a Store,
+    cache: &'a Cache,
     describer: Describer<'a>,
     sources: Sources<'a>,
     tables: Tables<'a>,
     claims: Arc<Claims>,
-    budget: Budget,
+    jobs: Budget,
+    memory: Budget,
+    crew: &'a dyn Crew,
     progress: &'a dyn Progress,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(
         plan: &'a Plan,
-        store: &'a Store,
+        &Engine { cache, resources, network }: &Engine<'a>,
         claims: Arc<Claims>,
-        memory: u64,
-        network: &'a Network,
+        crew: &'a dyn Crew,
         progress: &'a dyn Progress,
     ) -> Self {
-        let cache = (memory / 8).min(MAX_TABLE_CACHE);
-        let (describer, sources) = (Describer::new(plan), Sources { store, network });
-        let (tables, budget) = (Tables::new(store, cache), Budget::new(memory - cache));
-        Self { plan, store, describer, sources, tables, claims, budget, progress }
+        let for_tables = (resources.memory / 8).min(MAX_TABLE_CACHE);
+        Self {
+            attempts: resources.jobs.max(if cache.has_remote() { CONNECTIONS } else { 1 }),
+            plan,
+            cache,
+            describer: Describer::new(plan),
+            sources: Sources { cache, network },
+            tables: Tables::new(cache, for_tables),
+            claims,
+            jobs: Budget::new(resources.jobs as u64),
+            memory: Budget::new(resources.memory - for_tables),
+            crew,
+            progress,
+        }
     }
 
     /// `upstream` has the result at each of the task's links.
     pub fn attempt(&self, id: TaskId, upstream: &[Arc<Done>], threads: usize) -> Result<Attempt> {
-        // A bug in one task must not take down the others.
-        catch_unwind(AssertUnwindSafe(|| self.try_attempt(id, upstream, threads)))
-            .unwrap_or_else(|_| Err(anyhow!("renorm panicked; please report this as a bug")))
+        surviving_panics(|| self.try_attempt(id, upstream, threads))
     }
 
     fn try_attempt(&self, id: TaskId, upstream: &[Arc<Done>], threads: usize) -> Result<Attempt> {
         let (task, inputs) = (&self.plan.tasks[id], self.describer.inputs(id, upstream)?);
+        let mut missed = None;
         if let Some(files) = self.sources.identify(task)? {
-            let description = self.describer.describe(id, &inputs, &files);
-            let key = description.key();
-            if let Some(record) = self.store.lookup(&description, key)? {
-                return Ok(Attempt::Cached(Done { key, record, absent: files.absent }));
+            let key = *missed.insert(self.describer.describe(id, &inputs, &files).key());
+            if let Some(file) = self.cache.lookup(key)? {
+                return Ok(Attempt::Cached(Done::new(file, files.absent)));
             }
         }
+        if !self.crew.takes(id)? {
+            return Ok(Attempt::Busy);
+        }
 
+        let _job = self.jobs.reserve(1);
         let activity = self.progress.begin(self.plan.label(id));
         let mut files = self.sources.load(task, &|done, total| activity.advance(done, total))?;
         let description = self.describer.describe(id, &inputs, &files);
         let (key, absent) = (description.key(), std::mem::take(&mut files.absent));
-        let _memory = self.budget.reserve(self.memory(id, &inputs, &files));
+        let _memory = self.memory.reserve(self.memory_of(id, &inputs, &files));
         let Some(_claim) = self.claims.try_claim(key)? else { return Ok(Attempt::Busy) };
-        if let Some(record) = self.store.lookup(&description, key)? {
-            return Ok(Attempt::Cached(Done { key, record, absent }));
+        // The last holder may have finished, or failed, since we looked.
+        let store = &self.cache.store;
+        let found = match missed == Some(key) {
+            true => {
+                store.record(Shelf::Tasks, key)?.filter(|file| store.has_artifacts(&file.record))
+            }
+            false => self.cache.lookup(key)?,
+        };
+        if let Some(file) = found {
+            return Ok(Attempt::Cached(Done::new(file, absent)));
         }
+        self.crew.takes(id)?;
+
         // A pool of its own: in a shared one, a thread waiting in a join would steal from another
         // task, and spoil the timing of both.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-        Ok(match pool.install(|| self.compute(id, description, &inputs, files, &*activity))? {
-            Some(record) => Attempt::Ran(Done { key, record: self.store.publish(record)?, absent }),
-            None => Attempt::InputLost,
-        })
+        let computed = pool.install(|| self.compute(id, &inputs, files, &*activity)).transpose();
+        let Some(computed) = computed else { return Ok(Attempt::InputLost) };
+        self.crew.attempted(id, computed.as_ref().map(|record| record.seconds));
+        let file = store.publish(RecordFile::seal(&description, computed?)?)?;
+        Ok(Attempt::Ran(Done::new(file, absent)))
     }
 
-    fn memory(&self, id: TaskId, inputs: &[Stored], files: &Files) -> u64 {
+    fn memory_of(&self, id: TaskId, inputs: &[Stored], files: &Files) -> u64 {
         let task = &self.plan.tasks[id];
         let size = |input: &str| {
             let found = task.links.iter().zip(inputs).find(|(link, _)| link.input == input);
@@ -112,7 +141,6 @@ impl<'a> Executor<'a> {
     fn compute(
         &self,
         id: TaskId,
-        description: Description,
         stored: &[Stored],
         files: Files,
         activity: &dyn Activity,
@@ -128,48 +156,22 @@ impl<'a> Executor<'a> {
                 .push(Member { label: link.member.clone(), table });
         }
 
-        let host = TaskHost { activity, timings: Mutex::default() };
-        let given = renorm_stage::Task { inputs, files: files.contents, host: &host };
-        let mut result = (stage.run)(&description.parameters, &given);
+        let mut result = compute(stage, &task.variant.parameters, inputs, files.contents, activity);
         if let Some(place) = task.variant.sources.first().and_then(|source| source.named_path()) {
             result = result.with_context(|| place.display().to_string());
         }
-        let Outputs { tables, measures, notes } = result?;
-        drop(given);
-
-        for name in stage.outputs.iter().filter(|o| !o.optional).map(|output| output.name) {
-            ensure!(tables.contains_key(name), "the stage made no `{name}`");
-        }
+        let Computed { outputs: Outputs { tables, measures, notes }, timings } = result?;
         let outputs =
             tables.iter().map(|(&name, table)| Ok((name.into(), self.tables.write(table)?)));
-        let measures = measures.into_iter().chain(host.timings.into_inner().unwrap());
         Ok(Some(Record {
-            task: description,
             outputs: outputs.collect::<Result<_>>()?,
-            measures: measures.filter(|(_, value)| value.is_finite()).collect(),
+            measures: measures.into_iter().chain(timings).collect(),
             notes,
             origins: files.origins,
-            author: Author::current().clone(),
+            author: if task.uses_gpu() { Author::with_gpu() } else { Author::current() }.clone(),
             started,
             seconds: clock.elapsed().as_secs_f64(),
             threads: rayon::current_num_threads(),
         }))
-    }
-}
-
-struct TaskHost<'a> {
-    activity: &'a dyn Activity,
-    timings: Mutex<Vec<(String, f64)>>,
-}
-
-impl Host for TaskHost<'_> {
-    fn time(&self, measure: &'static str, work: &mut dyn FnMut()) {
-        let clock = Instant::now();
-        work();
-        self.timings.lock().unwrap().push((measure.to_owned(), clock.elapsed().as_secs_f64()));
-    }
-
-    fn progress(&self, done: u64, total: u64) {
-        self.activity.advance(done, total);
     }
 }

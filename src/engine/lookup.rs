@@ -9,17 +9,22 @@ use renorm_stage::Hash;
 use super::sources::Files;
 use crate::pipeline::{Plan, TaskId};
 use crate::registry;
-use crate::store::{Description, Record, Stored};
+use crate::store::{Description, Record, RecordFile, Stored};
 
 /// A task with a result.
 pub struct Done {
     pub key: Hash,
+    pub checksum: Hash,
     pub record: Record,
     /// Why each missing output is missing.
     pub absent: BTreeMap<&'static str, String>,
 }
 
 impl Done {
+    pub fn new(file: RecordFile, absent: BTreeMap<&'static str, String>) -> Self {
+        Self { key: file.key, checksum: file.checksum, record: file.record, absent }
+    }
+
     fn output(&self, name: &str) -> Result<Stored> {
         self.record.outputs.get(name).copied().ok_or_else(|| {
             anyhow!(
@@ -33,13 +38,13 @@ impl Done {
 pub struct Describer<'a> {
     plan: &'a Plan,
     /// The identity of each step's code.
-    code: Vec<BTreeMap<String, String>>,
+    code: Vec<Arc<BTreeMap<String, String>>>,
 }
 
 impl<'a> Describer<'a> {
     pub fn new(plan: &'a Plan) -> Self {
         let code = plan.pipeline.steps.iter().map(|step| registry::identity(step.stage.code));
-        Self { plan, code: code.collect() }
+        Self { plan, code: code.map(Arc::new).collect() }
     }
 
     /// The artifact at each of the task's links, given the task at each.
@@ -54,11 +59,9 @@ impl<'a> Describer<'a> {
 
     pub fn describe(&self, id: TaskId, inputs: &[Stored], files: &Files) -> Description {
         let task = &self.plan.tasks[id];
-        let inputs =
-            task.links.iter().zip(inputs).map(|(link, stored)| match link.member.as_str() {
-                "" => (link.input.to_owned(), stored.content),
-                member => (format!("{}[{member}]", link.input), stored.content),
-            });
+        let inputs = task.links.iter().zip(inputs).map(|(link, stored)| {
+            (Description::input_name(link.input, &link.member), stored.content)
+        });
         Description {
             stage: self.plan.step(id).stage.name.to_owned(),
             code: self.code[task.step].clone(),

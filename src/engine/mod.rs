@@ -2,32 +2,42 @@
 //!
 //! `scheduler` decides what is attempted when, and `executor` makes one attempt.
 
-mod budget;
+mod counterparts;
+mod crew;
 mod executor;
 mod fetch;
 mod forecast;
 mod lookup;
-mod progress;
+mod outline;
+pub mod progress;
 mod rows;
 mod scheduler;
 mod sources;
+mod stages;
 mod tables;
 
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use jiff::Timestamp;
-use renorm_stage::Table;
+use anyhow::Result;
+use indexmap::IndexSet;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
+pub use counterparts::{Counterpart, counterparts};
+pub use crew::{Alone, Crew};
 pub use forecast::{Forecast, forecast};
-pub use rows::{Row, owner_of, results_of, rows_of};
+pub use outline::{git_commit, outline};
+pub use rows::{Row, measure_columns, owner_of, results_of, rows_of};
 pub use sources::Network;
+pub use stages::compute;
 
 use self::executor::Executor;
 use self::scheduler::Outcome;
 use crate::pipeline::Plan;
-use crate::store::{Author, Claims, Run, RunAxis, RunStage, RunTask, Shelf, State, Store};
+use crate::remote::Cache;
+use crate::store::{Claims, Made, Run, RunId, State};
+use crate::terminal::say;
 
 pub struct Resources {
     /// Tasks at once.
@@ -40,77 +50,71 @@ pub struct Resources {
     pub quiet: bool,
 }
 
-/// Runs every task that is not cached, and records the run. Failed tasks are part of the record.
-pub fn run(plan: &Plan, store: &Store, resources: &Resources, network: &Network) -> Result<Run> {
-    let (started, clock) = (Timestamp::now(), Instant::now());
-    let claims = Claims::new(store);
-    release_on_interrupt(&claims)?;
+pub struct Engine<'a> {
+    pub cache: &'a Cache,
+    pub resources: &'a Resources,
+    pub network: &'a Network,
+}
 
-    let progress = progress::for_stderr(plan.tasks.len(), resources.quiet);
-    let executor = Executor::new(plan, store, claims, resources.memory, network, &*progress);
-    let outcomes = scheduler::run(plan, &executor, resources, &*progress);
-    drop(executor);
-    drop(progress);
-
-    let pipeline = &plan.pipeline;
-    let axes = pipeline.axes.iter().map(|axis| RunAxis {
-        name: axis.name.value.clone(),
-        values: axis.values.iter().map(|placed| placed.value.clone()).collect(),
-    });
-    let stages = pipeline.steps.iter().zip(&plan.grids).map(|(step, grid)| RunStage {
-        name: step.name.value.clone(),
-        uses: step.stage.name.to_owned(),
-        axes: step.axes.clone(),
-        tasks: grid.clone(),
-    });
-    let tasks = plan.tasks.iter().zip(outcomes).map(|(task, outcome)| {
-        let mut inputs: Vec<usize> = task.links.iter().map(|link| link.task).collect();
-        inputs.sort_unstable();
-        inputs.dedup();
-        let (state, done, error) = match outcome {
-            Outcome::Done { done, ran } => {
-                (if ran { State::Ran } else { State::Cached }, Some(done), None)
+impl Engine<'_> {
+    /// Runs every task that is not cached, and records the run. Failed tasks are part of the record.
+    pub fn run(&self, plan: &Plan) -> Result<Run> {
+        let mut run = std::thread::scope(|scope| {
+            let commit = scope.spawn(|| git_commit(plan));
+            let mut run = self.work(plan, &Alone)?;
+            run.head.commit = commit.join().ok().flatten();
+            anyhow::Ok(run)
+        })?;
+        loop {
+            run.head.id = RunId::now();
+            if self.cache.store.put_run(&mut run)? {
+                return Ok(run);
             }
-            Outcome::Failed(error) => (State::Failed, None, Some(error)),
-            Outcome::Skipped => (State::Skipped, None, None),
-        };
-        let measures = done.as_ref().map(|done| done.record.measures.clone()).unwrap_or_default();
-        RunTask { stage: task.step, state, inputs, key: done.map(|done| done.key), measures, error }
-    });
-    let mut run = Run {
-        id: String::new(),
-        started,
-        seconds: clock.elapsed().as_secs_f64(),
-        author: Author::current().clone(),
-        jobs: resources.jobs,
-        pipeline: pipeline.document.file_name().to_owned(),
-        text: pipeline.document.text.clone(),
-        axes: axes.collect(),
-        stages: stages.collect(),
-        tasks: tasks.collect(),
-    };
-    store.put_run(&mut run)?;
-    Ok(run)
+        }
+    }
+
+    /// Does this process's share of the plan, and says how each task ended.
+    pub fn work(&self, plan: &Plan, crew: &dyn Crew) -> Result<Run> {
+        let (mut run, clock) = (outline(plan), Instant::now());
+        let claims = Claims::new(&self.cache.store);
+        release_on_interrupt(&claims)?;
+
+        let progress = progress::for_stderr(plan.tasks.len(), self.resources.quiet);
+        let executor = Executor::new(plan, self, claims, crew, &*progress);
+        let outcomes = scheduler::run(plan, &executor, self.resources, crew, &*progress);
+
+        let mut authors = IndexSet::new();
+        for (task, outcome) in run.tasks.iter_mut().zip(outcomes) {
+            match outcome {
+                Outcome::Done { done, ran } => {
+                    let (key, record, started) = (done.key, done.checksum, done.record.started);
+                    let author = authors.insert_full(done.record.author.clone()).0;
+                    task.state = if ran { State::Ran } else { State::Cached };
+                    task.made = Some(Made { key, record, author, started });
+                    task.measures = done.record.measures.clone();
+                }
+                Outcome::Failed(error) => (task.state, task.error) = (State::Failed, Some(error)),
+                Outcome::Skipped => {}
+            }
+        }
+        run.authors = authors.into_iter().collect();
+        (run.head.jobs, run.head.seconds) = (self.resources.jobs, clock.elapsed().as_secs_f64());
+        Ok(run)
+    }
 }
 
 /// What finished is in the store already, so an interrupted process has only its claims to drop.
 fn release_on_interrupt(claims: &Arc<Claims>) -> Result<()> {
     static CURRENT: Mutex<Option<Arc<Claims>>> = Mutex::new(None);
     if CURRENT.lock().unwrap().replace(claims.clone()).is_none() {
-        ctrlc::set_handler(|| {
-            CURRENT.lock().unwrap().iter().for_each(|claims| claims.release_all());
-            progress::print("\ninterrupted; the next run goes on from the tasks that finished");
-            std::process::exit(130);
-        })?;
+        let mut signals = Signals::new([SIGINT, SIGTERM])?;
+        std::thread::spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                CURRENT.lock().unwrap().iter().for_each(|claims| claims.release_all());
+                say("\ninterrupted; the next run goes on from the tasks that finished");
+                std::process::exit(128 + signal);
+            }
+        });
     }
     Ok(())
-}
-
-/// An output of one of a run's tasks; `None` if its blob turns out to be missing or damaged.
-pub fn read_output(store: &Store, task: &RunTask, output: &str) -> Result<Option<Table>> {
-    let Some(record) = store.record(task.key.context("the task did not finish")?)? else {
-        return Ok(None);
-    };
-    let stored = record.outputs.get(output).with_context(|| format!("no output `{output}`"))?;
-    store.read_blob(Shelf::Artifacts, stored.blob.hash)?.map(Table::from_parquet).transpose()
 }

@@ -1,9 +1,10 @@
 //! Progress on standard error: bars on a terminal, and plain lines elsewhere.
 
-use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressBar;
+
+use crate::terminal::{bar, has_bars, say};
 
 pub trait Progress: Sync {
     /// Shows a task at work, until the result is dropped.
@@ -12,7 +13,6 @@ pub trait Progress: Sync {
     fn finish(&self, ran: Option<(String, f64)>);
     /// Counts from zero again.
     fn restart(&self);
-    fn say(&self, line: &str);
 }
 
 pub trait Activity: Sync {
@@ -20,18 +20,12 @@ pub trait Activity: Sync {
 }
 
 pub fn for_stderr(tasks: usize, quiet: bool) -> Box<dyn Progress> {
-    let bars = MultiProgress::new();
-    if quiet || bars.is_hidden() {
+    if quiet || !has_bars() {
         return Box::new(Lines { quiet, tasks, over: AtomicUsize::new(0) });
     }
-    let overall = bars.add(bar(tasks as u64, "{bar:24.green} {pos}/{len} tasks, {elapsed}"));
+    let overall = bar(tasks as u64, "{bar:24.green} {pos}/{len} tasks, {elapsed}");
     overall.enable_steady_tick(std::time::Duration::from_millis(250));
-    Box::new(Bars { bars, overall })
-}
-
-/// A closed standard error must not stop the work.
-pub fn print(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+    Box::new(Bars { overall })
 }
 
 struct Lines {
@@ -50,27 +44,17 @@ impl Progress for Lines {
     fn finish(&self, ran: Option<(String, f64)>) {
         let over = self.over.fetch_add(1, Relaxed) + 1;
         if let Some((label, seconds)) = ran.filter(|_| !self.quiet) {
-            print(&format!("[{over}/{}] {label} ({seconds:.2} s)", self.tasks));
+            say(&format!("[{over}/{}] {label} ({seconds:.2} s)", self.tasks));
         }
     }
 
     fn restart(&self) {
         self.over.store(0, Relaxed);
     }
-
-    fn say(&self, line: &str) {
-        print(line);
-    }
 }
 
 struct Bars {
-    bars: MultiProgress,
     overall: ProgressBar,
-}
-
-fn bar(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("a valid template");
-    ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 impl Activity for ProgressBar {
@@ -82,7 +66,7 @@ impl Activity for ProgressBar {
 
 impl Progress for Bars {
     fn begin(&self, label: String) -> Box<dyn Activity> {
-        let bar = self.bars.add(bar(1, "{bar:24.cyan} {wide_msg}"));
+        let bar = bar(1, "{bar:24.cyan} {wide_msg}");
         bar.set_message(label);
         Box::new(bar)
     }
@@ -93,9 +77,5 @@ impl Progress for Bars {
 
     fn restart(&self) {
         self.overall.set_position(0);
-    }
-
-    fn say(&self, line: &str) {
-        self.bars.suspend(|| print(line));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use indexmap::IndexMap;
 use renorm_results::Results;
 
-use crate::pipeline::Grid;
+use crate::cells::place;
 use crate::store::{Run, RunStage};
 
 /// One combination of axes.
@@ -41,36 +41,33 @@ pub fn rows_of(run: &Run) -> Vec<Row> {
         .flat_map(|task| &task.inputs)
         .map(|&input| run.tasks[input].stage)
         .collect();
-    let within =
-        |inner: &RunStage, outer: &[usize]| inner.axes.iter().all(|axis| outer.contains(axis));
-    let used = |stage: &&RunStage| stage.tasks.iter().any(Option::is_some);
-    let mut shapes: Vec<&[usize]> = Vec::new();
-    for stage in run.stages.iter().filter(used) {
-        let mut wider =
-            run.stages.iter().filter(used).filter(|other| other.axes.len() > stage.axes.len());
-        if !wider.any(|other| within(stage, &other.axes)) && !shapes.contains(&&stage.axes[..]) {
-            shapes.push(&stage.axes);
+    let within = |inner: &[usize], outer: &[usize]| inner.iter().all(|axis| outer.contains(axis));
+    let used =
+        || run.stages.iter().map(|stage| &stage.cells).filter(|cells| cells.iter().len() > 0);
+    let mut shapes: IndexMap<&[usize], BTreeSet<&[usize]>> = IndexMap::new();
+    for cells in used() {
+        let mut wider = used().filter(|other| other.axes.len() > cells.axes.len());
+        if !wider.any(|other| within(&cells.axes, &other.axes)) {
+            shapes.entry(&cells.axes).or_default().extend(cells.iter().map(|(places, _)| places));
         }
     }
 
-    let grid = |axes: &[usize]| Grid::new(axes.iter().copied(), |axis| run.axes[axis].values.len());
     let (mut found, mut point) = (Vec::new(), vec![0; run.axes.len()]);
-    for shape in shapes {
-        let rows = grid(shape);
-        for combination in 0..rows.size() {
-            rows.place(combination, &mut point);
+    for (shape, combinations) in shapes {
+        for places in combinations {
+            place(&mut point, shape, places);
+            let here = |stage: &RunStage| {
+                within(&stage.cells.axes, shape).then(|| stage.cells.at(&point))?
+            };
             // A stage that only a gathering one reads is as final as any, for its own axes.
             let ends = run.stages.iter().enumerate().filter(|&(index, stage)| {
-                within(stage, shape) && (!read.contains(&index) || stage.axes.len() == shape.len())
+                !read.contains(&index) || stage.cells.axes.len() == shape.len()
             });
-            let mut pending: Vec<usize> = ends
-                .filter_map(|(_, stage)| stage.tasks[grid(&stage.axes).combination(&point)])
-                .collect();
+            let mut pending: Vec<usize> = ends.filter_map(|(_, stage)| here(stage)).collect();
             let mut seen = BTreeSet::new();
             while let Some(id) = pending.pop() {
-                let (task, stage) = (&run.tasks[id], &run.stages[run.tasks[id].stage]);
-                let here = || stage.tasks[grid(&stage.axes).combination(&point)] == Some(id);
-                if within(stage, shape) && here() && seen.insert(id) {
+                let task = &run.tasks[id];
+                if here(&run.stages[task.stage]) == Some(id) && seen.insert(id) {
                     pending.extend(&task.inputs);
                 }
             }
@@ -89,14 +86,14 @@ pub fn owner_of(run: &Run, measure: &str) -> Option<usize> {
         reporting.map(|task| run.stages[task.stage].uses.as_str()).collect();
     let rivals =
         || (0..run.stages.len()).filter(|&stage| kinds.contains(run.stages[stage].uses.as_str()));
-    let most = rivals().map(|stage| run.stages[stage].axes.len()).max();
-    let mut widest = rivals().filter(|&stage| Some(run.stages[stage].axes.len()) == most);
+    let most = rivals().map(|stage| run.stages[stage].cells.axes.len()).max();
+    let mut widest = rivals().filter(|&stage| Some(run.stages[stage].cells.axes.len()) == most);
     widest.next().filter(|_| widest.next().is_none())
 }
 
 /// The columns' names, the last stage's first, and the column of each stage's measure. It is called
 /// `stage.name` if another stage owns the name, or none does, or an axis has it.
-fn measure_columns(run: &Run) -> (Vec<String>, HashMap<(usize, &str), usize>) {
+pub fn measure_columns(run: &Run) -> (Vec<String>, HashMap<(usize, &str), usize>) {
     let mut reported: IndexMap<(usize, &str), ()> = IndexMap::new();
     for task in &run.tasks {
         reported.extend(task.measures.keys().map(|name| ((task.stage, name.as_str()), ())));

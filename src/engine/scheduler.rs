@@ -1,17 +1,21 @@
 //! Hands tasks to worker threads, each after those that it reads.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Resources;
+use super::crew::Crew;
 use super::executor::{Attempt, Executor};
 use super::lookup::Done;
 use super::progress::Progress;
 use crate::pipeline::{Plan, TaskId};
+use crate::terminal::say;
 
 /// How long a task that another worker holds waits before it is looked up again.
 const BUSY_PAUSE: Duration = Duration::from_millis(100);
+/// Longer by this for each such task, so that many of them do not flood a shared disk.
+const PAUSE_PER_BUSY_TASK: Duration = Duration::from_millis(2);
 
 #[derive(Clone)]
 pub enum Outcome {
@@ -28,6 +32,7 @@ pub fn run(
     plan: &Plan,
     executor: &Executor,
     resources: &Resources,
+    crew: &dyn Crew,
     progress: &dyn Progress,
 ) -> Vec<Outcome> {
     let mut readers = vec![Vec::new(); plan.tasks.len()];
@@ -39,7 +44,7 @@ pub fn run(
     // then gone, so one more pass recomputes it, and may find damage one step further up.
     for passes_left in (0..=plan.pipeline.steps.len()).rev() {
         progress.restart();
-        let board = Mutex::new(Board::new(plan, outcomes));
+        let board = Mutex::new(Board::new(plan, crew, outcomes));
         let pass = Pass {
             plan,
             readers: &readers,
@@ -50,7 +55,7 @@ pub fn run(
             changed: Condvar::new(),
         };
         std::thread::scope(|scope| {
-            for _ in 0..resources.jobs.min(plan.tasks.len()) {
+            for _ in 0..executor.attempts.min(plan.tasks.len()) {
                 scope.spawn(|| pass.work());
             }
         });
@@ -59,10 +64,10 @@ pub fn run(
         if board.lost_an_input.is_empty() {
             break;
         } else if passes_left > 0 {
-            progress.say("an artifact in the store was damaged or missing, and is made again");
+            say("an artifact in the store was damaged or missing, and is made again");
         } else {
             const LOST: &str = "the store keeps losing or damaging an input of this task";
-            progress.say(&format!("error: {LOST}"));
+            say(&format!("error: {LOST}"));
             board
                 .lost_an_input
                 .into_iter()
@@ -78,7 +83,7 @@ struct Board {
     /// For each task, its links that have no result in this pass.
     unmet: Vec<usize>,
     ready: BTreeSet<TaskId>,
-    busy: Vec<(Instant, TaskId)>,
+    busy: VecDeque<(Instant, TaskId)>,
     with_workers: usize,
     /// For each step, its tasks without an outcome in this pass.
     unfinished: Vec<usize>,
@@ -89,21 +94,21 @@ struct Board {
 }
 
 impl Board {
-    fn new(plan: &Plan, outcomes: Vec<Outcome>) -> Self {
-        let failed = |id: TaskId| matches!(outcomes[id], Outcome::Failed(_));
-        // A task that failed in an earlier pass waits forever.
+    fn new(plan: &Plan, crew: &dyn Crew, outcomes: Vec<Outcome>) -> Self {
+        // A task that failed in an earlier pass, or that is of no concern here, waits forever.
+        let stays = |id: TaskId| matches!(outcomes[id], Outcome::Failed(_)) || !crew.needs(id);
         let unmet: Vec<usize> = plan
             .tasks
             .iter()
             .enumerate()
-            .map(|(id, task)| task.links.len() + usize::from(failed(id)))
+            .map(|(id, task)| task.links.len() + usize::from(stays(id)))
             .collect();
         let mut unfinished = vec![0; plan.pipeline.steps.len()];
         plan.tasks.iter().for_each(|task| unfinished[task.step] += 1);
         Self {
             ready: (0..unmet.len()).filter(|&id| unmet[id] == 0).collect(),
             unmet,
-            busy: Vec::new(),
+            busy: VecDeque::new(),
             with_workers: 0,
             unfinished,
             outcomes,
@@ -139,9 +144,10 @@ impl Pass<'_> {
         let mut board = self.board.lock().unwrap();
         let id = loop {
             let Board { ready, busy, with_workers, .. } = &mut *board;
-            ready.extend(
-                busy.extract_if(.., |(since, _)| since.elapsed() >= BUSY_PAUSE).map(|b| b.1),
-            );
+            let pause = BUSY_PAUSE + PAUSE_PER_BUSY_TASK * busy.len() as u32;
+            while let Some((_, id)) = busy.pop_front_if(|(since, _)| since.elapsed() >= pause) {
+                ready.insert(id);
+            }
             match ready.pop_first() {
                 Some(id) => break id,
                 None if *with_workers == 0 && busy.is_empty() => return None,
@@ -163,12 +169,12 @@ impl Pass<'_> {
         let (done, ran) = match attempt {
             Ok(Attempt::Cached(done)) => (done, false),
             Ok(Attempt::Ran(done)) => (done, true),
-            Ok(Attempt::Busy) => return board.busy.push((Instant::now(), id)),
+            Ok(Attempt::Busy) => return board.busy.push_back((Instant::now(), id)),
             Ok(Attempt::InputLost) => return board.lost_an_input.push(id),
             Err(error) => {
                 let (label, error) = (self.plan.label(id), format!("{error:#}"));
                 let cause = if board.printed.insert(error.clone()) { &error } else { "as above" };
-                self.progress.say(&format!("error: {label}: {cause}"));
+                say(&format!("error: {label}: {cause}"));
                 self.progress.finish(None);
                 board.unfinished[self.plan.tasks[id].step] -= 1;
                 return board.outcomes[id] = Outcome::Failed(error);
@@ -176,7 +182,7 @@ impl Pass<'_> {
         };
         self.progress.finish(ran.then(|| (self.plan.label(id), done.record.seconds)));
         for note in &done.record.notes {
-            self.progress.say(&format!("note: {}: {note}", self.plan.label(id)));
+            say(&format!("note: {}: {note}", self.plan.label(id)));
         }
         let ran = ran || matches!(board.outcomes[id], Outcome::Done { ran: true, .. });
         board.outcomes[id] = Outcome::Done { done: Arc::new(done), ran };

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use renorm_stage::{Bytes, Hash, Location};
 
-use super::fetch::fetch;
+use super::fetch::{MAX_BYTES, fetch};
 use crate::pipeline::{Located, Task};
-use crate::store::{Blob, Shelf, Store};
+use crate::remote::{Cache, without_secrets};
+use crate::store::{Blob, Origin, Shelf};
 
 pub struct Network {
     /// A folder or a URL, tried first.
@@ -19,7 +20,7 @@ pub struct Network {
 }
 
 pub struct Sources<'a> {
-    pub store: &'a Store,
+    pub cache: &'a Cache,
     pub network: &'a Network,
 }
 
@@ -31,7 +32,7 @@ pub struct Files {
     pub absent: BTreeMap<&'static str, String>,
     /// The rest is filled only when the files are read.
     pub contents: BTreeMap<String, Bytes>,
-    pub origins: BTreeMap<String, String>,
+    pub origins: BTreeMap<String, Origin>,
 }
 
 impl Files {
@@ -45,7 +46,7 @@ impl Files {
 
 fn needed(task: &Task) -> impl Iterator<Item = &Located> {
     let wanted =
-        |located: &&Located| located.source.only_for.is_none_or(|o| task.wanted.contains(o));
+        |located: &&Located| located.source.only_for.is_none_or(|o| task.wanted.contains(&o));
     task.variant.sources.iter().filter(wanted)
 }
 
@@ -98,15 +99,15 @@ impl Sources<'_> {
                 }
             };
             match read {
-                Ok((bytes, origin)) => {
-                    let blob = Blob { hash: Hash::of(&bytes), bytes: bytes.len() as u64 };
-                    if !self.store.has_blob(Shelf::Snapshots, blob) {
-                        self.store.put_blob(Shelf::Snapshots, &bytes)?;
+                Ok((bytes, place)) => {
+                    let blob = Blob::of(&bytes);
+                    if !self.cache.store.has_blob(Shelf::Snapshots, blob) {
+                        self.cache.store.put_blob(Shelf::Snapshots, &bytes)?;
                     }
                     let name = &located.source.name;
                     files.hashes.insert(name.clone(), blob.hash);
                     files.contents.insert(name.clone(), bytes);
-                    files.origins.insert(name.clone(), origin);
+                    files.origins.insert(name.clone(), Origin { place, snapshot: blob });
                 }
                 Err(error) => files.do_without(located, error)?,
             }
@@ -124,7 +125,7 @@ impl Sources<'_> {
 
     fn local_copies(&self, mirror_path: &str) -> impl Iterator<Item = PathBuf> {
         let mirrored = self.mirror(false).map(|folder| Path::new(folder).join(mirror_path));
-        mirrored.into_iter().chain([self.store.download_path(mirror_path)])
+        mirrored.into_iter().chain([self.cache.store.download_path(mirror_path)])
     }
 
     fn obtain(
@@ -135,7 +136,7 @@ impl Sources<'_> {
         progress: &dyn Fn(u64, u64),
     ) -> Result<Bytes> {
         if let Some(hash) = pinned
-            && let Some(snapshot) = self.store.read_blob(Shelf::Snapshots, hash)?
+            && let Some(snapshot) = self.cache.blob(Shelf::Snapshots, hash, MAX_BYTES)?
         {
             return Ok(snapshot);
         }
@@ -148,7 +149,7 @@ impl Sources<'_> {
                 Ok(_) => "it does not have the pinned hash".to_owned(),
                 Err(error) => error.to_string(),
             };
-            tried += &format!("\n  tried {place}: {problem}");
+            tried += &format!("\n  tried {}: {problem}", without_secrets(place));
             None
         };
         for path in self.local_copies(mirror_path) {
@@ -163,12 +164,12 @@ impl Sources<'_> {
         for url in mirrored.as_deref().into_iter().chain((!self.network.offline).then_some(url)) {
             if let Some(bytes) = accept(url, fetch(url, progress).map_err(Into::into)) {
                 if pinned.is_none() {
-                    self.store.put_download(mirror_path, &bytes)?;
+                    self.cache.store.put_download(mirror_path, &bytes)?;
                 }
                 return Ok(bytes.into());
             }
         }
-        let destination = self.store.download_path(mirror_path);
+        let destination = self.cache.store.download_path(mirror_path);
         bail!(
             "cannot get {url}\n  download it by hand and save it as {}{tried}",
             destination.display()

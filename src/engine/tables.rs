@@ -7,10 +7,11 @@ use anyhow::Result;
 use indexmap::IndexMap;
 use renorm_stage::{Hash, Table};
 
-use crate::store::{Blob, Shelf, Store, Stored};
+use crate::remote::Cache;
+use crate::store::{Blob, Shelf, Stored};
 
 pub struct Tables<'a> {
-    store: &'a Store,
+    cache: &'a Cache,
     /// The blob that this process wrote for each content.
     written: Mutex<HashMap<Hash, Blob>>,
     recent: Mutex<Recent>,
@@ -26,9 +27,9 @@ const MAX_RECENT_TABLES: usize = 256;
 
 impl<'a> Tables<'a> {
     /// Keeps up to `capacity` bytes of tables in memory.
-    pub fn new(store: &'a Store, capacity: u64) -> Self {
+    pub fn new(cache: &'a Cache, capacity: u64) -> Self {
         let recent = Recent { tables: IndexMap::new(), room: capacity as i64 };
-        Self { store, written: Mutex::default(), recent: Mutex::new(recent) }
+        Self { cache, written: Mutex::default(), recent: Mutex::new(recent) }
     }
 
     /// `None` if the blob is missing or damaged.
@@ -36,8 +37,8 @@ impl<'a> Tables<'a> {
         let remembered = self.recent.lock().unwrap().tables.get(&stored.content).cloned();
         let table = match remembered {
             Some((table, _)) => table,
-            None => match self.store.read_blob(Shelf::Artifacts, stored.blob.hash)? {
-                Some(bytes) => Table::from_parquet(bytes)?,
+            None => match self.cache.table(stored.blob)? {
+                Some(table) => table,
                 None => return Ok(None),
             },
         };
@@ -48,9 +49,9 @@ impl<'a> Tables<'a> {
     pub fn write(&self, table: &Table) -> Result<Stored> {
         let (content, size) = (table.content_hash(), table.size());
         let written = self.written.lock().unwrap().get(&content).copied();
-        let blob = match written.filter(|&blob| self.store.has_blob(Shelf::Artifacts, blob)) {
+        let blob = match written.filter(|&blob| self.cache.store.has_blob(Shelf::Artifacts, blob)) {
             Some(blob) => blob,
-            None => self.store.put_blob(Shelf::Artifacts, &table.to_parquet()?)?,
+            None => self.cache.store.put_blob(Shelf::Artifacts, &table.to_parquet()?)?,
         };
         self.written.lock().unwrap().insert(content, blob);
         let stored = Stored { content, rows: size.rows, size: size.bytes, blob };

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use renorm_stage::{AnyStage, Input, Value};
 
-use super::diagnostic::{Document, Place, Placed, Refusal};
+use super::diagnostic::{Document, Placed, Refusal};
+use super::request::{Override, Request};
+use super::sweep::{Axis, Sweep};
 use super::yaml::{self, Entry, Node};
 use crate::registry::STAGES;
 
@@ -12,15 +14,11 @@ const MAX_STEPS: usize = 1000;
 
 pub struct Pipeline {
     pub document: Document,
+    pub request: Request,
     pub axes: Vec<Axis>,
+    pub sweep: Sweep,
     /// Each comes after those that it reads.
     pub steps: Vec<Step>,
-}
-
-/// An entry under `params`. One with a single value is an axis like any other.
-pub struct Axis {
-    pub name: Placed<String>,
-    pub values: Vec<Placed<Value>>,
 }
 
 pub struct Step {
@@ -44,15 +42,6 @@ pub struct Wire {
     pub output: &'static str,
 }
 
-/// Values from the command line, for a name under `params` or for `step.parameter`.
-#[derive(Clone)]
-pub struct Override {
-    pub name: String,
-    pub values: Vec<Value>,
-    /// How the user wrote it.
-    pub argument: String,
-}
-
 /// A step as written, before its wires are followed.
 struct Draft<'a> {
     name: &'a Placed<String>,
@@ -63,31 +52,37 @@ struct Draft<'a> {
 }
 
 impl Pipeline {
-    pub fn read(document: Document, overrides: &[Override]) -> Result<Self, Refusal> {
+    pub fn read(document: Document, request: &Request) -> Result<Self, Refusal> {
         let root = yaml::parse(&document)?;
-        let mut sections: [&[Entry]; 2] = [&[], &[]];
+        let mut sections: [&[Entry]; 3] = [&[]; 3];
         for (key, section) in root.entries(&document, "stages: {download: {dataset: cora}}")? {
-            let index = document.find(key, "section", ["params", "stages"])?;
-            sections[index] =
-                section.entries(&document, ["seed: [0, 1]", "embed: {graph: download}"][index])?;
+            let index = document.find(key, "section", ["params", "sweep", "stages"])?;
+            let examples = ["seed: [0, 1]", "zip: [level, epochs]", "embed: {graph: download}"];
+            sections[index] = section.entries(&document, examples[index])?;
         }
-        let [params, stages] = sections;
+        let [params, sweep, stages] = sections;
         if !(1..=MAX_STEPS).contains(&stages.len()) {
             let problem = format!("a pipeline needs 1 to {MAX_STEPS} entries under `stages`");
             return Err(document.refuse(&root.place, &problem, ""));
         }
 
-        let mut pipeline = Self { document, axes: Vec::new(), steps: Vec::new() };
-        for (name, values) in params {
-            pipeline
-                .axes
-                .push(Axis { name: name.clone(), values: values.scalars(&pipeline.document)? });
-        }
+        let axis = |(name, values): &Entry| {
+            Ok(Axis { name: name.clone(), values: values.scalars(&document)?, replaced: None })
+        };
+        let axes = params.iter().map(axis).collect::<Result<_, _>>()?;
+        let mut pipeline = Self {
+            document,
+            request: request.clone(),
+            axes,
+            sweep: Sweep::default(),
+            steps: vec![],
+        };
         let mut drafts =
             stages.iter().map(|entry| pipeline.draft(entry)).collect::<Result<Vec<_>, _>>()?;
         pipeline.check_every_axis_is_used(&drafts)?;
-        overrides.iter().try_for_each(|given| pipeline.apply(given, &mut drafts))?;
-        pipeline.check_values_differ()?;
+        request.overrides.iter().try_for_each(|given| pipeline.apply(given, &mut drafts))?;
+        pipeline.sweep =
+            Sweep::read(&pipeline.document, &mut pipeline.axes, sweep, &request.subset)?;
         (0..drafts.len())
             .try_for_each(|index| pipeline.add(&mut drafts, index, &mut Vec::new()).map(drop))?;
         Ok(pipeline)
@@ -110,7 +105,7 @@ impl Pipeline {
             &STAGES[document.find(&uses, "stage", STAGES.iter().map(|stage| stage.name))?];
 
         let mut keys: Vec<String> = stage.inputs.iter().map(|input| input.name.into()).collect();
-        keys.extend((stage.parameter_names)());
+        keys.extend(stage.parameter_names());
         keys.extend(["uses"].into_iter().chain(stage.gathers.then_some("over")).map(String::from));
         let mut draft =
             Draft { name, stage, settings: BTreeMap::new(), references: vec![], over: None };
@@ -145,35 +140,23 @@ impl Pipeline {
         Err(self.document.refuse(place, &format!("no stage uses `{name}`"), &help))
     }
 
-    fn check_values_differ(&self) -> Result<(), Refusal> {
-        for axis in &self.axes {
-            let mut seen = HashSet::new();
-            if let Some(repeat) = axis.values.iter().find(|v| !seen.insert(v.value.to_string())) {
-                let problem = format!("`{}` lists `{}` twice", axis.name.value, repeat.value);
-                return Err(self.document.refuse(&repeat.place, &problem, ""));
-            }
-        }
-        Ok(())
-    }
-
     fn apply(&mut self, given: &Override, drafts: &mut [Draft]) -> Result<(), Refusal> {
-        let place = Place::Argument(given.argument.clone());
-        let placed = |text: &str| Placed { value: text.to_owned(), place: place.clone() };
-        let values =
-            given.values.iter().map(|value| Placed { value: value.clone(), place: place.clone() });
-        let declared = self.find_axis(&placed(&given.name));
+        let (name, values) = (given.placed_name(), given.placed_values());
+        let placed = |text: &str| given.placed(text.to_owned());
+        let declared = self.find_axis(&name);
         if let Ok(axis) = declared {
-            self.axes[axis].values = values.collect();
+            let earlier = std::mem::replace(&mut self.axes[axis].values, values);
+            self.axes[axis].replaced.get_or_insert(earlier);
             return Ok(());
         }
         let Some((step, parameter)) = given.name.split_once('.') else {
             let owner =
-                drafts.iter().find(|draft| (draft.stage.parameter_names)().contains(&given.name));
+                drafts.iter().find(|draft| draft.stage.parameter_names().contains(&given.name));
             let Some(owner) = owner else { return declared.map(drop) };
             let help =
                 format!("write `{}.{}` to set it on that stage", owner.name.value, given.name);
             return Err(self.document.refuse(
-                &place,
+                &name.place,
                 &format!("`{}` is not under `params`", given.name),
                 &help,
             ));
@@ -183,10 +166,10 @@ impl Pipeline {
         self.document.find(
             &placed(parameter),
             "parameter",
-            (drafts[step].stage.parameter_names)(),
+            drafts[step].stage.parameter_names(),
         )?;
         drafts[step].settings.insert(parameter.to_owned(), Setting::Axis(self.axes.len()));
-        self.axes.push(Axis { name: placed(&given.name), values: values.collect() });
+        self.axes.push(Axis { name, values, replaced: Some(Vec::new()) });
         Ok(())
     }
 
@@ -267,7 +250,7 @@ impl Pipeline {
         if let [only] = fitting[..] {
             return Ok(only.name);
         }
-        let takes = input.accepts.iter().map(|kind| kind.0).collect::<Vec<_>>().join(" or ");
+        let takes = input.kinds();
         let offers =
             producer.outputs.iter().map(|o| format!("{}.{} ({})", from.value, o.name, o.kind.0));
         let problem = match (fitting.len(), named) {

@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use serde::{Deserialize, Serialize};
 
 /// A pipeline's text.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Document {
     pub name: String,
     pub text: String,

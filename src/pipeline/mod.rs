@@ -1,15 +1,21 @@
 //! From a pipeline file to a plan of tasks. Every mistake is refused here, before any work.
 //!
-//! `yaml` parses, `declaration` checks names and wiring, and `plan` fans the steps out over their
-//! axes. A *step* is one entry under `stages:`; the *stage* is the code that it uses.
+//! `yaml` parses, `declaration` checks names and wiring, `sweep` says which combinations of the axes
+//! exist, and `plan` fans the steps out over them. A *step* is one entry under `stages:`; the
+//! *stage* is the code that it uses.
 
 mod declaration;
 mod diagnostic;
-mod grid;
 mod plan;
+mod request;
+mod schema;
+mod sweep;
+mod variant;
 mod yaml;
 
-pub use declaration::{Override, Pipeline};
+pub use declaration::{Pipeline, Setting};
 pub use diagnostic::{Document, Refusal};
-pub use grid::Grid;
-pub use plan::{Located, Plan, Task, TaskId};
+pub use plan::{Plan, Task, TaskId};
+pub use request::{Override, Request};
+pub use schema::schema;
+pub use variant::Located;

@@ -1,16 +1,16 @@
 //! The tasks of a pipeline: each step at each combination of its axes, less what nothing needs.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use renorm_stage::{Location, Parameters, Source, Value};
+use renorm_stage::Value;
 
-use super::declaration::{Pipeline, Setting, Step, own_axes};
-use super::diagnostic::{Placed, Refusal, suggest};
-use super::grid::Grid;
+use super::declaration::{Pipeline, Step, own_axes};
+use super::diagnostic::{Place, Placed, Refusal};
+use super::variant::Variant;
+use crate::cells::{Cells, Coordinates, place, places};
 
-const MAX_COMBINATIONS: usize = 2_000_000;
+const MAX_COMBINATIONS: usize = 1_000_000;
 
 pub type TaskId = usize;
 
@@ -18,8 +18,8 @@ pub struct Plan {
     pub pipeline: Pipeline,
     /// Each comes after those that it reads.
     pub tasks: Vec<Task>,
-    /// For each step, its task at each combination of its axes, where that task is needed.
-    pub grids: Vec<Vec<Option<TaskId>>>,
+    /// Of each step.
+    pub cells: Vec<Cells>,
 }
 
 pub struct Task {
@@ -27,32 +27,14 @@ pub struct Task {
     pub variant: Arc<Variant>,
     pub links: Vec<Link>,
     /// The outputs that other tasks read; all of them, for a final step.
-    pub wanted: BTreeSet<&'static str>,
-    /// The (axis, value) pairs common to every combination that this task serves.
-    coordinates: Vec<(usize, usize)>,
+    pub wanted: Vec<&'static str>,
+    /// Its place on the axes that have several values.
+    coordinates: Coordinates,
 }
 
-/// A step's resolved parameters, and what follows from them.
-pub struct Variant {
-    pub parameters: Parameters,
-    pub sources: Vec<Located>,
-    ignored: Vec<&'static str>,
-}
-
-/// A source, with its path if it is a user's file.
-#[derive(Debug)]
-pub struct Located {
-    pub source: Source,
-    pub path: Option<PathBuf>,
-}
-
-impl Located {
-    /// The file or folder that the user named.
-    pub fn named_path(&self) -> Option<&Path> {
-        match self.source.location {
-            Location::InFolder { .. } => self.path.as_deref()?.parent(),
-            _ => self.path.as_deref(),
-        }
+impl Task {
+    pub fn uses_gpu(&self) -> bool {
+        matches!(self.variant.parameters.get("device"), Some(Value::Text(name)) if name == "cuda")
     }
 }
 
@@ -67,10 +49,15 @@ pub struct Link {
 
 impl Plan {
     pub fn new(pipeline: Pipeline) -> Result<Self, Refusal> {
-        let mut plan = Self { pipeline, tasks: Vec::new(), grids: Vec::new() };
+        let mut plan = Self { pipeline, tasks: Vec::new(), cells: Vec::new() };
         plan.check_size()?;
         (0..plan.pipeline.steps.len()).try_for_each(|step| plan.expand(step))?;
-        plan.drop_unneeded();
+        plan.drop_unwanted();
+        plan.stop_early()?;
+        for cells in &plan.cells {
+            let swept = cells.coordinates(|axis| plan.pipeline.axes[axis].values.len() > 1);
+            swept.into_iter().for_each(|(id, common)| plan.tasks[id].coordinates = common);
+        }
         Ok(plan)
     }
 
@@ -78,11 +65,18 @@ impl Plan {
         &self.pipeline.steps[self.tasks[task].step]
     }
 
-    /// The task's step, and its place on the axes that have several values.
     pub fn label(&self, task: TaskId) -> String {
-        let swept = self.tasks[task].coordinates.iter().copied();
-        let swept = swept.filter(|&(axis, _)| self.pipeline.axes[axis].values.len() > 1);
-        format!("{} {}", self.step(task).name.value, self.spell(swept)).trim_end().to_owned()
+        let place = self.spell(self.tasks[task].coordinates.iter().copied());
+        format!("{} {place}", self.step(task).name.value).trim_end().to_owned()
+    }
+
+    /// Marks the tasks that are `chosen`, and all that they need.
+    pub fn with_ancestors(&self, chosen: impl Fn(&Task) -> bool) -> Vec<bool> {
+        let mut marked: Vec<bool> = self.tasks.iter().map(chosen).collect();
+        for (id, task) in self.tasks.iter().enumerate().rev() {
+            task.links.iter().for_each(|link| marked[link.task] |= marked[id]);
+        }
+        marked
     }
 
     fn spell(&self, coordinates: impl Iterator<Item = (usize, usize)>) -> String {
@@ -93,18 +87,14 @@ impl Plan {
         coordinates.map(pair).collect::<Vec<_>>().join(" ")
     }
 
-    fn grid(&self, axes: impl IntoIterator<Item = usize>) -> Grid {
-        Grid::new(axes, |axis| self.pipeline.axes[axis].values.len())
-    }
-
     fn check_size(&self) -> Result<(), Refusal> {
         let mut total = 0usize;
         for step in &self.pipeline.steps {
-            total =
-                total.saturating_add(self.grid(step.axes.iter().chain(&step.over).copied()).size());
+            let axes = [&step.axes[..], &step.over].concat();
+            total = total.saturating_add(self.pipeline.sweep.bound(&axes));
             if total > MAX_COMBINATIONS {
                 let problem = format!("the sweep has over {MAX_COMBINATIONS} tasks by this stage");
-                let help = "run it in parts with `--set`; they share the cache";
+                let help = "run it in parts with `--where`; they share the cache";
                 return Err(self.pipeline.document.refuse(&step.name.place, &problem, help));
             }
         }
@@ -114,136 +104,64 @@ impl Plan {
     /// Adds a step's tasks. Combinations that differ only in what the stage ignores share one.
     fn expand(&mut self, index: usize) -> Result<(), Refusal> {
         let step = &self.pipeline.steps[index];
-        let mut point = vec![0; self.pipeline.axes.len()];
-
-        let own = self.grid(own_axes(&step.settings).collect::<BTreeSet<_>>());
-        let (mut variants, mut distinct) = (Vec::new(), HashMap::new());
-        for combination in 0..own.size() {
-            own.place(combination, &mut point);
-            let variant = self.resolve(step, &point)?;
-            let identity = format!("{:?}{:?}", variant.parameters, variant.sources);
-            variants.push(Arc::clone(distinct.entry(identity).or_insert(Arc::new(variant))));
+        let combinations = self.pipeline.sweep.combinations(&[&step.axes[..], &step.over].concat());
+        if combinations.is_empty() {
+            let problem = "`exclude` and `--where` leave no combination to run";
+            return Err(self.pipeline.document.refuse(&step.name.place, problem, ""));
         }
-
-        let (grid, mut cells, mut known) =
-            (self.grid(step.axes.clone()), Vec::new(), HashMap::new());
-        for combination in 0..grid.size() {
-            grid.place(combination, &mut point);
-            let variant = variants[own.combination(&point)].clone();
-            let links = self.links(step, &variant, &mut point);
+        let (own, width): (Vec<usize>, _) = (own_axes(&step.settings).collect(), step.axes.len());
+        let (mut variants, mut distinct, mut known) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut point = vec![0; self.pipeline.axes.len()];
+        let mut cells = Cells::new(step.axes.clone());
+        for gathered in combinations.chunk_by(|a, b| a[..width] == b[..width]) {
+            place(&mut point, &step.axes, &gathered[0]);
+            let settings = places(&point, &own);
+            let variant: Arc<Variant> = match variants.get(&settings) {
+                Some(variant) => Arc::clone(variant),
+                None => {
+                    let variant = self.pipeline.resolve(step, &point)?;
+                    let identity = format!("{:?}{:?}", variant.parameters, variant.sources);
+                    let variant = distinct.entry(identity).or_insert(Arc::new(variant));
+                    Arc::clone(variants.entry(settings).or_insert(Arc::clone(variant)))
+                }
+            };
+            let mut links = Vec::new();
+            for member in gathered {
+                place(&mut point, &step.over, &member[width..]);
+                links.extend(self.links(step, &variant, &point));
+            }
+            // The order of an axis's values must not reach the stage, since it is not in the key.
+            links.sort_by(|a, b| (a.input, &a.member).cmp(&(b.input, &b.member)));
+            links.dedup();
             let id =
                 *known.entry((Arc::as_ptr(&variant), links.clone())).or_insert(self.tasks.len());
             if id == self.tasks.len() {
-                let coordinates = step.axes.iter().map(|&axis| (axis, point[axis])).collect();
-                self.tasks.push(Task {
-                    step: index,
-                    variant,
-                    links,
-                    wanted: BTreeSet::new(),
-                    coordinates,
-                });
+                links.shrink_to_fit();
+                let (wanted, coordinates) = Default::default();
+                self.tasks.push(Task { step: index, variant, links, wanted, coordinates });
             }
-            self.tasks[id].coordinates.retain(|&(axis, value)| point[axis] == value);
-            cells.push(Some(id));
+            cells.push(&gathered[0][..width], id);
         }
-        self.grids.push(cells);
+        self.cells.push(cells);
         Ok(())
     }
 
-    fn links(&self, step: &Step, variant: &Variant, point: &mut [usize]) -> Vec<Link> {
-        let mut links = Vec::new();
-        for wire in step.wires.iter().filter(|wire| !variant.ignored.contains(&wire.input)) {
-            let axes = &self.pipeline.steps[wire.step].axes;
-            let over = || step.over.iter().copied().filter(|axis| axes.contains(axis));
-            let (members, upstream) = (self.grid(over()), self.grid(axes.iter().copied()));
-            for member in 0..members.size() {
-                members.place(member, point);
-                links.push(Link {
-                    input: wire.input,
-                    member: self.spell(over().map(|axis| (axis, point[axis]))),
-                    task: self.grids[wire.step][upstream.combination(point)]
-                        .expect("none dropped yet"),
-                    output: wire.output,
-                });
+    fn links(&self, step: &Step, variant: &Variant, point: &[usize]) -> impl Iterator<Item = Link> {
+        step.wires.iter().filter(|wire| !variant.ignored.contains(&wire.input)).map(|wire| {
+            let upstream = &self.cells[wire.step];
+            let over = step.over.iter().filter(|axis| upstream.axes.contains(axis));
+            Link {
+                input: wire.input,
+                member: self.spell(over.map(|&axis| (axis, point[axis]))),
+                task: upstream.at(point).expect("every step has a task at each point of the sweep"),
+                output: wire.output,
             }
-        }
-        // The order of an axis's values must not reach the stage, since it is not in the key.
-        links.sort_by(|a, b| (a.input, &a.member).cmp(&(b.input, &b.member)));
-        links
-    }
-
-    fn resolve(&self, step: &Step, point: &[usize]) -> Result<Variant, Refusal> {
-        let document = &self.pipeline.document;
-        let written = |name: &str| {
-            step.settings.get(name).map(|setting| match setting {
-                Setting::Fixed(value) => value,
-                Setting::Axis(axis) => &self.pipeline.axes[*axis].values[point[*axis]],
-            })
-        };
-        let given = step
-            .settings
-            .keys()
-            .filter_map(|name| Some((name.clone(), written(name)?.value.clone())));
-        let (parameters, needs) = (step.stage.resolve)(&given.collect()).map_err(|mistake| {
-            let Some(Placed { value, place }) = written(&mistake.parameter) else {
-                return document.refuse(&step.name.place, &mistake.to_string(), "");
-            };
-            let help = suggest(&value.to_string(), mistake.choices);
-            document.refuse(place, &format!("{mistake}, not `{value}`"), &help)
-        })?;
-
-        for input in step.stage.inputs.iter().filter(|input| !needs.ignored.contains(&input.name)) {
-            if !input.optional && step.wires.iter().all(|wire| wire.input != input.name) {
-                let fitting = self.pipeline.steps.iter().find_map(|other| {
-                    let output =
-                        other.stage.outputs.iter().find(|o| input.accepts.contains(&o.kind))?;
-                    Some(format!("add `{}: {}.{}`", input.name, other.name.value, output.name))
-                });
-                let help =
-                    fitting.unwrap_or(format!("add a stage that makes {}", input.accepts[0].0));
-                let problem = format!("`{}` needs the input `{}`", step.name.value, input.name);
-                return Err(document.refuse(&step.name.place, &problem, &help));
-            }
-        }
-
-        let locate = |source: Source| {
-            let path = match &source.location {
-                Location::Remote { .. } => None,
-                Location::File { parameter } | Location::InFolder { parameter, .. } => {
-                    let unset = || {
-                        document.refuse(&step.name.place, &format!("`{parameter}` is missing"), "")
-                    };
-                    Some(self.find_file(&source, written(parameter).ok_or_else(unset)?)?)
-                }
-            };
-            Ok(Located { source, path })
-        };
-        let sources = needs.sources.into_iter().map(locate).collect::<Result<_, _>>()?;
-        Ok(Variant { parameters, sources, ignored: needs.ignored })
-    }
-
-    fn find_file(&self, source: &Source, written: &Placed<Value>) -> Result<PathBuf, Refusal> {
-        let (document, Placed { value: text, place }) = (&self.pipeline.document, written.text());
-        let mut path = document.locate(&text, &place);
-        if let Location::InFolder { parameter, choices } = &source.location {
-            if !path.is_dir() {
-                let problem = format!("`{text}` is neither a known {parameter} nor a folder");
-                return Err(document.refuse(&place, &problem, &suggest(&text, choices)));
-            }
-            path.push(&source.name);
-        }
-        if source.only_for.is_none() && !path.is_file() {
-            return Err(document.refuse(
-                &place,
-                &format!("there is no file {}", path.display()),
-                "",
-            ));
-        }
-        Ok(path)
+        })
     }
 
     /// Keeps the tasks of the final steps, which no step reads, and all that they need.
-    fn drop_unneeded(&mut self) {
+    fn drop_unwanted(&mut self) {
         let steps = &self.pipeline.steps;
         let read: BTreeSet<usize> =
             steps.iter().flat_map(|s| &s.wires).map(|wire| wire.step).collect();
@@ -253,19 +171,34 @@ impl Plan {
                 task.wanted.extend(steps[task.step].stage.outputs.iter().map(|output| output.name));
             }
             for link in task.links.iter().filter(|_| !task.wanted.is_empty()) {
-                earlier[link.task].wanted.insert(link.output);
+                let wanted = &mut earlier[link.task].wanted;
+                wanted.extend((!wanted.contains(&link.output)).then_some(link.output));
             }
         }
-        let mut next = 0..;
-        let new_ids: Vec<_> = self
-            .tasks
-            .iter()
-            .map(|task| if task.wanted.is_empty() { None } else { next.next() })
-            .collect();
-        self.tasks.retain(|task| !task.wanted.is_empty());
-        for link in self.tasks.iter_mut().flat_map(|task| &mut task.links) {
-            link.task = new_ids[link.task].expect("what a kept task reads is kept");
+        self.keep(&self.tasks.iter().map(|task| !task.wanted.is_empty()).collect::<Vec<_>>());
+    }
+
+    /// The tasks that remain are those of the whole pipeline, so a later run finds them cached.
+    fn stop_early(&mut self) -> Result<(), Refusal> {
+        let Pipeline { document, request, steps, .. } = &self.pipeline;
+        let find = |name: &String| {
+            let name = Placed { value: name.clone(), place: Place::Argument("--until".into()) };
+            document.find(&name, "stage", steps.iter().map(|step| &step.name.value))
+        };
+        let last: Vec<usize> = request.until.iter().map(find).collect::<Result<_, _>>()?;
+        if !last.is_empty() {
+            self.keep(&self.with_ancestors(|task| last.contains(&task.step)));
         }
-        self.grids.iter_mut().flatten().for_each(|cell| *cell = cell.and_then(|id| new_ids[id]));
+        Ok(())
+    }
+
+    fn keep(&mut self, kept: &[bool]) {
+        let (mut next, mut flags) = (0.., kept.iter());
+        let ids: Vec<_> = kept.iter().map(|&kept| if kept { next.next() } else { None }).collect();
+        self.tasks.retain(|_| flags.next() == Some(&true));
+        for link in self.tasks.iter_mut().flat_map(|task| &mut task.links) {
+            link.task = ids[link.task].expect("what a kept task reads is kept");
+        }
+        self.cells.iter_mut().for_each(|cells| *cells = cells.renumbered(|id| ids[id]));
     }
 }

@@ -40,6 +40,15 @@ impl Placed<Node> {
         }
     }
 
+    /// The items of a list, or this alone.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            Node::Nothing => &[],
+            Node::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
     pub fn scalar(&self, document: &Document) -> Result<Placed<Value>, Refusal> {
         let (problem, help) = match &self.value {
             Node::Scalar(value) => {

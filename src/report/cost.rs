@@ -62,7 +62,7 @@ pub fn table(sweep: &Sweep) -> Result<Option<Figure>> {
             }
         }
     }
-    let alone = conditions.len() == 1 && sweep.run.jobs == 1;
+    let alone = conditions.len() == 1 && sweep.run.head.jobs == 1;
     let caption = format!(
         "The whole cost. Training includes its preparation. The embedding and the replica are made once, and \
          “pays after” is the first number of trainings for which all of it takes less time than training \

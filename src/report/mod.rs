@@ -11,10 +11,12 @@ use anyhow::Result;
 use renorm_figures::{Figure, Numbers, Page, Section, dag};
 
 use self::sweep::Sweep;
-use crate::store::{Run, State, Store};
+use crate::remote::Cache;
+use crate::store::{Counts, Run};
+use crate::terminal::moment;
 
-pub fn page(store: &Store, run: &Run) -> Result<Page> {
-    let sweep = Sweep::new(store, run);
+pub fn page(cache: &Cache, run: &Run) -> Result<Page> {
+    let sweep = Sweep::new(cache, run);
     let measures = |names: &[&str]| {
         names.iter().filter_map(|name| charts::by_level(&sweep, name)).collect::<Vec<_>>()
     };
@@ -41,17 +43,16 @@ pub fn page(store: &Store, run: &Run) -> Result<Page> {
         ("Provenance", vec![pipeline(run), every_measure(&sweep)]),
     ];
 
-    let [ran, cached, failed, skipped] = [State::Ran, State::Cached, State::Failed, State::Skipped]
-        .map(|state| run.count(state, None));
+    let Counts { ran, cached, failed, skipped } = run.head.counts;
     let axis = |axis: usize| {
         let values: Vec<String> = run.axes[axis].values.iter().map(ToString::to_string).collect();
         format!("{} = {}", run.axes[axis].name, values.join(", "))
     };
-    let author = &run.author;
+    let author = &run.head.author;
     Ok(Page {
-        title: format!("renorm: {}", run.pipeline),
+        title: format!("renorm: {}", run.head.pipeline),
         facts: vec![
-            ("Run", format!("{}, started {}", run.id, run.started.strftime("%Y-%m-%d %H:%M UTC"))),
+            ("Run", format!("{}, started {}", run.head.id, moment(run.head.started))),
             ("Machine", format!("{}, renorm {}", author.hardware, author.version)),
             ("Tasks", format!("{ran} ran, {cached} cached, {failed} failed, {skipped} skipped")),
             ("Axes", (0..run.axes.len()).map(axis).collect::<Vec<_>>().join("; ")),
@@ -61,7 +62,7 @@ pub fn page(store: &Store, run: &Run) -> Result<Page> {
     })
 }
 
-fn pipeline(run: &Run) -> Figure {
+pub fn stages_of(run: &Run) -> Vec<dag::Stage> {
     let stage = |index: usize| {
         let tasks = || run.tasks.iter().filter(|task| task.stage == index);
         let reads: BTreeSet<usize> =
@@ -69,10 +70,14 @@ fn pipeline(run: &Run) -> Figure {
         dag::Stage {
             name: run.stages[index].name.clone(),
             tasks: tasks().count(),
-            reads: reads.into_iter().collect(),
+            reads: reads.into_iter().filter(|&read| read < index).collect(),
         }
     };
-    let stages: Vec<_> = (0..run.stages.len()).map(stage).collect();
+    (0..run.stages.len()).map(stage).collect()
+}
+
+fn pipeline(run: &Run) -> Figure {
+    let stages = stages_of(run);
     Figure {
         name: "pipeline".into(),
         caption: "The stages, and what each reads.".into(),
@@ -88,7 +93,7 @@ fn every_measure(sweep: &Sweep) -> Figure {
         for &id in row.tasks.iter().filter(|&&id| seen.insert(id)) {
             let (task, stage) =
                 (&sweep.run.tasks[id], &sweep.run.stages[sweep.run.tasks[id].stage]);
-            let place = sweep.spell(row, &sweep.swept(|axis| stage.axes.contains(&axis)));
+            let place = sweep.spell(row, &sweep.swept(|axis| stage.cells.axes.contains(&axis)));
             for (name, &value) in &task.measures {
                 numbers.push(&[&stage.name, &place, name], &[value], &[sweep.hash(id)]);
             }

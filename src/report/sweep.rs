@@ -6,10 +6,11 @@ use anyhow::Result;
 use renorm_stage::{Artifact, Value};
 
 use crate::engine::{self, Row};
-use crate::store::{Record, Run, Store};
+use crate::remote::Cache;
+use crate::store::{Record, Run};
 
 pub struct Sweep<'a> {
-    store: &'a Store,
+    cache: &'a Cache,
     pub run: &'a Run,
     pub rows: Vec<Row>,
     owners: BTreeMap<&'a str, usize>,
@@ -20,7 +21,7 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(store: &'a Store, run: &'a Run) -> Self {
+    pub fn new(cache: &'a Cache, run: &'a Run) -> Self {
         let named = |name: &str| run.axes.iter().position(|axis| axis.name == name);
         let swept = |name: &str| named(name).filter(|&axis| run.axes[axis].values.len() > 1);
         let sizes = ["level", "ratio", "renormalize.level", "renormalize.ratio", "renormalize.tau"];
@@ -32,7 +33,7 @@ impl<'a> Sweep<'a> {
             .filter_map(|name| Some((name, engine::owner_of(run, name)?)))
             .collect();
         Self {
-            store,
+            cache,
             run,
             rows: engine::rows_of(run),
             owners,
@@ -51,7 +52,7 @@ impl<'a> Sweep<'a> {
 
     /// The other axes with several values that a task's stage has.
     pub fn axes_of(&self, task: usize, but: &[Option<usize>]) -> Vec<usize> {
-        let own = &self.run.stages[self.run.tasks[task].stage].axes;
+        let own = &self.run.stages[self.run.tasks[task].stage].cells.axes;
         self.swept(|axis| own.contains(&axis) && !but.contains(&Some(axis)))
     }
 
@@ -94,11 +95,12 @@ impl<'a> Sweep<'a> {
     }
 
     pub fn hash(&self, task: usize) -> String {
-        self.run.tasks[task].key.map(|key| key.short()).unwrap_or_default()
+        self.run.tasks[task].made.map(|made| made.key.short()).unwrap_or_default()
     }
 
     pub fn record(&self, task: usize) -> Result<Option<Record>> {
-        Ok(self.run.tasks[task].key.map(|key| self.store.record(key)).transpose()?.flatten())
+        let Some(made) = &self.run.tasks[task].made else { return Ok(None) };
+        Ok(self.cache.record_of(made)?.map(|file| file.record))
     }
 
     /// An output of a task, if it has one and the store still holds it.
@@ -106,10 +108,7 @@ impl<'a> Sweep<'a> {
         if !self.record(task)?.is_some_and(|record| record.outputs.contains_key(name)) {
             return Ok(None);
         }
-        engine::read_output(self.store, &self.run.tasks[task], name)?
-            .as_ref()
-            .map(A::from_table)
-            .transpose()
+        self.cache.output(&self.run.tasks[task], name)?.as_ref().map(A::from_table).transpose()
     }
 }
 

@@ -16,13 +16,13 @@ use anyhow::{Context, Result};
 use renorm_stage::Hash;
 use rustix::process::{Pid, test_kill_process};
 
-use super::{Store, read_if_present};
+use super::{Folder, Store, read_if_present};
 
 const EXPIRY: Duration = Duration::from_secs(30);
 const BEATS_PER_EXPIRY: u32 = 6;
 
 pub struct Claims {
-    folder: PathBuf,
+    folder: Folder,
     expiry: Duration,
     /// Names this host and its process ids, which a container has its own set of.
     machine: String,
@@ -41,10 +41,10 @@ pub struct Claim<'a> {
 
 impl Claims {
     pub fn new(store: &Store) -> Arc<Self> {
-        Self::with_expiry(store.root.join("claims"), EXPIRY)
+        Self::with_expiry(store.folder.clone(), EXPIRY)
     }
 
-    fn with_expiry(folder: PathBuf, expiry: Duration) -> Arc<Self> {
+    fn with_expiry(folder: Folder, expiry: Duration) -> Arc<Self> {
         let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
         let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
         let machine = format!("{host} {}", namespace.display());
@@ -53,17 +53,16 @@ impl Claims {
     }
 
     fn path(&self, key: Hash, generation: u32) -> PathBuf {
-        self.folder.join(format!("{key}.{generation}"))
+        self.folder.root.join(format!("claims/{key}.{generation}"))
     }
 
     /// `None` while a living worker holds the claim.
     pub fn try_claim<'a>(self: &'a Arc<Self>, key: Hash) -> Result<Option<Claim<'a>>> {
-        let cannot = || format!("cannot claim a task in {}", self.folder.display());
-        fs::create_dir_all(&self.folder).with_context(cannot)?;
+        let cannot = || format!("cannot claim a task in {}", self.folder.root.display());
         let mut generation = 0;
         let mut file = loop {
             let path = self.path(key, generation);
-            match File::create_new(&path) {
+            match self.folder.open(&path, File::options().write(true).create_new(true)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                     if !self.is_abandoned(&path)? {
                         return Ok(None);
@@ -94,8 +93,10 @@ impl Claims {
             return Ok(true);
         }
         let mut watched = self.watched.lock().unwrap();
+        // A holder writes its name at once, unless it is killed first.
+        let expiry = if content.is_empty() { self.expiry / 10 } else { self.expiry };
         match watched.get(path) {
-            Some((seen, since)) if *seen == content => return Ok(since.elapsed() > self.expiry),
+            Some((seen, since)) if *seen == content => return Ok(since.elapsed() > expiry),
             _ => watched.insert(path.to_owned(), (content, Instant::now())),
         };
         Ok(false)
@@ -144,8 +145,9 @@ mod tests {
     #[test]
     fn a_claim_lasts_while_its_holder_lives() {
         let (folder, key) = (tempfile::tempdir().unwrap(), Hash::of(b"task"));
-        let [holder, waiter] = [10, 1000]
-            .map(|expiry| Claims::with_expiry(folder.path().into(), Duration::from_millis(expiry)));
+        let [holder, waiter] = [10, 1000].map(|expiry| {
+            Claims::with_expiry(Folder::new(folder.path().into()), Duration::from_millis(expiry))
+        });
         let claim = holder.try_claim(key).unwrap().unwrap();
         for _ in 0..3 {
             assert!(waiter.try_claim(key).unwrap().is_none());
@@ -158,11 +160,13 @@ mod tests {
     #[test]
     fn a_silent_claim_from_another_host_expires() {
         let (folder, key) = (tempfile::tempdir().unwrap(), Hash::of(b"task"));
-        let claims = Claims::with_expiry(folder.path().into(), Duration::from_millis(20));
-        fs::write(claims.path(key, 0), "elsewhere\n1\n...").unwrap();
+        let claims =
+            Claims::with_expiry(Folder::new(folder.path().into()), Duration::from_millis(20));
+        let claim = b"elsewhere\n1\n...";
+        claims.folder.write(&claims.path(key, 0), claim, super::super::IfPresent::Keep).unwrap();
         assert!(claims.try_claim(key).unwrap().is_none());
         std::thread::sleep(Duration::from_millis(30));
         assert!(claims.try_claim(key).unwrap().is_some());
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+        assert_eq!(fs::read_dir(folder.path().join("claims")).unwrap().count(), 0);
     }
 }

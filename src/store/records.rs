@@ -1,26 +1,24 @@
 //! The record of a finished task, filed under its key.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use renorm_stage::Hash;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 
-use super::{Blob, Description, IfPresent, Shelf, Store, read_if_present};
+use super::description::key_of;
+use super::{Author, Blob, Description, IfPresent, Item, Made, Shelf, Store};
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
-    pub task: Description,
-    pub outputs: BTreeMap<String, Stored>,
+    pub outputs: IndexMap<String, Stored>,
     pub measures: IndexMap<String, f64>,
     pub notes: Vec<String>,
-    /// The URL or path that each outside file came from.
-    pub origins: BTreeMap<String, String>,
+    /// Of each outside file.
+    pub origins: BTreeMap<String, Origin>,
     pub author: Author,
     pub started: Timestamp,
     pub seconds: f64,
@@ -38,73 +36,127 @@ pub struct Stored {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Author {
-    pub user: String,
-    pub host: String,
-    pub hardware: String,
-    pub version: String,
+pub struct Origin {
+    /// A URL, or an absolute path.
+    pub place: String,
+    pub snapshot: Blob,
 }
 
-impl Author {
-    pub fn current() -> &'static Self {
-        static CURRENT: LazyLock<Author> = LazyLock::new(|| {
-            let cpus = sysinfo::RefreshKind::nothing().with_cpu(sysinfo::CpuRefreshKind::nothing());
-            let system = sysinfo::System::new_with_specifics(cpus);
-            Author {
-                user: std::env::var("USER")
-                    .unwrap_or_else(|_| format!("uid {}", rustix::process::getuid().as_raw())),
-                host: sysinfo::System::host_name().unwrap_or_default(),
-                hardware: system.cpus().first().map_or("", |cpu| cpu.brand()).to_owned(),
-                version: env!("CARGO_PKG_VERSION").to_owned(),
-            }
-        });
-        &CURRENT
+impl Origin {
+    pub fn is_users_own(&self) -> bool {
+        self.place.starts_with('/')
     }
 }
 
-/// A record on disk. Without the checksum, a flipped digit would pass for a result.
+impl Record {
+    pub fn artifacts(&self) -> impl Iterator<Item = Blob> {
+        self.outputs.values().map(|output| output.blob)
+    }
+
+    /// Its artifacts and its snapshots.
+    pub fn blobs(&self) -> impl Iterator<Item = (Shelf, Blob)> {
+        let snapshots = self.origins.values().map(|origin| (Shelf::Snapshots, origin.snapshot));
+        self.artifacts().map(|blob| (Shelf::Artifacts, blob)).chain(snapshots)
+    }
+}
+
+/// A record with its task's description, as it lies on disk.
+pub struct RecordFile {
+    pub key: Hash,
+    /// Tells this record from any other of its task. Without it, a flipped digit would pass for a
+    /// result.
+    pub checksum: Hash,
+    pub record: Record,
+    pub bytes: Vec<u8>,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Sealed<'a> {
     checksum: Hash,
     #[serde(borrow)]
+    task: &'a RawValue,
+    #[serde(borrow)]
     record: &'a RawValue,
 }
 
-impl Store {
-    fn record_path(&self, key: Hash) -> PathBuf {
-        self.hashed_path("tasks", key, ".json")
+fn checksum(key: Hash, record: &RawValue) -> Hash {
+    Hash::of(format!("{key}{record}").as_bytes())
+}
+
+impl RecordFile {
+    pub fn seal(task: &Description, record: Record) -> Result<Self> {
+        let (task, json) = (to_raw_value(task)?, to_raw_value(&record)?);
+        let key = key_of(task.get().as_bytes());
+        let checksum = checksum(key, &json);
+        let bytes = serde_json::to_vec(&Sealed { checksum, task: &task, record: &json })?;
+        Ok(Self { key, checksum, record, bytes })
     }
 
-    /// The record of `key`, unless it is missing or damaged. Its artifacts may be gone.
-    pub fn record(&self, key: Hash) -> Result<Option<Record>> {
-        let unseal = |bytes: Vec<u8>| {
-            let Sealed { checksum, record } = serde_json::from_slice(&bytes).ok()?;
-            (Hash::of(record.get().as_bytes()) == checksum).then_some(())?;
-            serde_json::from_str(record.get()).ok()
-        };
-        Ok(read_if_present(&self.record_path(key))?.and_then(unseal))
+    /// `None` if it is damaged, or is not the record that the shelf should have under `name`.
+    pub fn open(shelf: Shelf, name: Hash, bytes: Vec<u8>) -> Option<Self> {
+        let sealed: Sealed = serde_json::from_slice(&bytes).ok()?;
+        let key = key_of(sealed.task.get().as_bytes());
+        let checksum = checksum(key, sealed.record);
+        let own_name = if shelf == Shelf::Tasks { key } else { checksum };
+        (sealed.checksum == checksum && name == own_name).then_some(())?;
+        let record = serde_json::from_str(sealed.record.get()).ok()?;
+        Some(Self { key, checksum, record, bytes })
     }
 
-    /// The cached result of a task, if its record and all its artifacts are here.
-    pub fn lookup(&self, task: &Description, key: Hash) -> Result<Option<Record>> {
-        let present = |output: &Stored| self.has_blob(Shelf::Artifacts, output.blob);
-        Ok(self
-            .record(key)?
-            .filter(|found| found.task == *task && found.outputs.values().all(present)))
-    }
-
-    /// Files a record whose artifacts are stored, and returns the one that stands: the first
-    /// published, as long as that one is whole.
-    pub fn publish(&self, record: Record) -> Result<Record> {
-        let (key, json) = (record.task.key(), serde_json::value::to_raw_value(&record)?);
-        let sealed = Sealed { checksum: Hash::of(json.get().as_bytes()), record: &json };
-        let (path, bytes) = (self.record_path(key), serde_json::to_vec(&sealed)?);
-        if !self.write(&path, &bytes, IfPresent::Keep)? {
-            if let Some(first) = self.lookup(&record.task, key)? {
-                return Ok(first);
-            }
-            self.write(&path, &bytes, IfPresent::Replace)?;
+    /// The record that a run relied on, from whichever shelf `read` finds it on.
+    pub fn find(
+        made: &Made,
+        read: impl Fn(Shelf, Hash) -> Result<Option<Self>>,
+    ) -> Result<Option<Self>> {
+        match read(Shelf::Tasks, made.key)? {
+            Some(standing) if standing.checksum == made.record => Ok(Some(standing)),
+            _ => read(Shelf::Superseded, made.record),
         }
-        Ok(record)
+    }
+
+    pub fn task(&self) -> Result<Description> {
+        let task = serde_json::from_slice::<Sealed>(&self.bytes)?.task;
+        serde_json::from_str(task.get()).with_context(|| format!("task {}", self.key.short()))
+    }
+}
+
+impl Store {
+    /// A record, unless it is missing or damaged. Its artifacts may be gone.
+    pub fn record(&self, shelf: Shelf, name: Hash) -> Result<Option<RecordFile>> {
+        let bytes = self.get(&Item::Hashed(shelf, name))?;
+        Ok(bytes.and_then(|bytes| RecordFile::open(shelf, name, bytes)))
+    }
+
+    pub fn record_of(&self, made: &Made) -> Result<Option<RecordFile>> {
+        RecordFile::find(made, |shelf, name| self.record(shelf, name))
+    }
+
+    pub fn has_artifacts(&self, record: &Record) -> bool {
+        record.artifacts().all(|blob| self.has_blob(Shelf::Artifacts, blob))
+    }
+
+    /// Files a record, and returns the one that stands: the first published, as long as all its
+    /// artifacts are here.
+    pub fn publish(&self, file: RecordFile) -> Result<RecordFile> {
+        let item = Item::Hashed(Shelf::Tasks, file.key);
+        if !self.put(&item, &file.bytes, IfPresent::Keep)? {
+            match self.record(Shelf::Tasks, file.key)? {
+                Some(first)
+                    if first.checksum == file.checksum || self.has_artifacts(&first.record) =>
+                {
+                    return Ok(first);
+                }
+                Some(first) => self.supersede(&first)?,
+                None => {}
+            }
+            self.put(&item, &file.bytes, IfPresent::Replace)?;
+        }
+        Ok(file)
+    }
+
+    /// Keeps a record for the runs that relied on it.
+    pub(super) fn supersede(&self, file: &RecordFile) -> Result<()> {
+        let item = Item::Hashed(Shelf::Superseded, file.checksum);
+        self.put(&item, &file.bytes, IfPresent::Replace).map(drop)
     }
 }

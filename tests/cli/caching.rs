@@ -50,11 +50,8 @@ fn a_second_run_computes_nothing_and_opens_no_artifact() {
 fn changing_epochs_reruns_from_the_trainer_on() {
     let project = after_one_run();
     let status = project.ok(&format!("status {SMALL} --set epochs=40")).stdout;
-    assert!(
-        status.contains("will run   train        parameter changed: epochs 5 → 40"),
-        "{status}"
-    );
-    assert!(status.contains("may run    transfer     after train"), "{status}");
+    assert!(status.contains("will run  train        parameter changed: epochs 5 → 40"), "{status}");
+    assert!(status.contains("may run   transfer     after train"), "{status}");
     assert_eq!(project.ran(&format!("{SMALL} --set epochs=40")), "train:1 transfer:1 score:1");
 }
 
@@ -164,6 +161,6 @@ fn paths_in_a_file_are_relative_to_it() {
 #[test]
 fn status_writes_nothing() {
     let project = Project::new();
-    assert!(project.ok("status").stdout.starts_with("will run   download"));
+    assert!(project.ok("status").stdout.starts_with("will run  download"));
     assert!(!project.path(".renorm").exists());
 }

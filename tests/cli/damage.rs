@@ -1,16 +1,8 @@
 //! A damaged store costs time, never a wrong result.
 
 use std::fs;
-use std::path::Path;
 
-use crate::fixture::{Project, SMALL, files_under};
-
-fn flip_a_byte(path: &Path) {
-    let mut bytes = fs::read(path).unwrap();
-    let middle = bytes.len() / 2;
-    bytes[middle] ^= 1;
-    fs::write(path, bytes).unwrap();
-}
+use crate::fixture::{Project, SMALL, files_under, flip_a_byte};
 
 #[test]
 fn a_missing_or_truncated_blob_is_a_miss() {

@@ -43,6 +43,16 @@ impl Project {
         project
     }
 
+    /// Someone else's folder, with the same pipeline and data and an empty store.
+    pub fn colleague(&self) -> Self {
+        let other = Self::with_pipeline(&self.read("pipeline.yaml"));
+        for file in files_under(&self.path("data")) {
+            let name = format!("data/{}", file.file_name().unwrap().display());
+            other.write(&name, fs::read(file).unwrap());
+        }
+        other
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -105,7 +115,9 @@ impl Project {
     /// Every record of a stage in the store, or of all if `stage` is empty.
     pub fn records(&self, stage: &str) -> Vec<Value> {
         let read = |path| {
-            serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["record"].take()
+            let mut file: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+            file["record"]["task"] = file["task"].take();
+            file["record"].take()
         };
         let records = files_under(&self.path(".renorm/tasks")).into_iter().map(read);
         records.filter(|record| stage.is_empty() || record["task"]["stage"] == stage).collect()
@@ -140,6 +152,17 @@ impl Project {
 }
 
 impl Finished {
+    /// Expects each of `phrases` on standard output or error, whatever the spaces between words.
+    #[track_caller]
+    pub fn says(self, phrases: &[&str]) -> Self {
+        let all = format!("{}{}", self.stdout, self.stderr);
+        let words = all.split_whitespace().collect::<Vec<_>>().join(" ");
+        phrases
+            .iter()
+            .for_each(|phrase| assert!(words.contains(phrase), "no {phrase:?} in:\n{all}"));
+        self
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
     }
@@ -165,4 +188,11 @@ pub fn read_dataset(path: &Path) -> Dataset {
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+pub fn flip_a_byte(path: &Path) {
+    let mut bytes = fs::read(path).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    fs::write(path, bytes).unwrap();
 }

@@ -1,14 +1,19 @@
 //! End-to-end tests, through the binary. Those that need published data are ignored by default.
 
+mod audit;
 mod caching;
+mod crashes;
 mod damage;
 mod downloads;
 mod embedding;
 mod fixture;
+mod garbage;
 mod mistakes;
 mod published;
 mod recipes;
 mod results;
 mod scheduling;
 mod server;
+mod sharing;
+mod sweeps;
 mod training;

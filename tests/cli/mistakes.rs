@@ -89,7 +89,7 @@ fn files_past_the_limits_are_refused() {
     let sweep = format!(
         "params: {{a: {values}, b: {values}}}\nstages: {{generate: {{seed: $a, nodes: $b}}}}"
     );
-    Project::with_pipeline(&sweep).fails("run", 2, &["over 2000000 tasks"]);
+    Project::with_pipeline(&sweep).fails("run", 2, &["over 1000000 tasks"]);
     Project::with_pipeline(&"[".repeat(100_000)).fails("run", 2, &[]);
     Project::with_pipeline("").fails("run", 2, &["under `stages`"]);
 }

@@ -62,7 +62,7 @@ fn processes_that_share_a_store_compute_each_task_once() {
     let project = Project::with_data();
     let mut command = project.command("run --json --set dataset=data --set epochs=20");
     command.stdout(Stdio::piped()).stderr(Stdio::null());
-    let children = [(); 3].map(|()| command.spawn().unwrap());
+    let children = [(); 4].map(|()| command.spawn().unwrap());
     let ran = children.map(|child| {
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success());

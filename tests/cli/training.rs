@@ -67,11 +67,19 @@ fn cuda_never_falls_back_to_the_cpu() {
 fn export_takes_exactly_one_task() {
     let project = Project::with_data();
     project.ok(&format!("run {SMALL} --set model=gcn,sage"));
-    project.fails("export", 2, &["2 tasks fit; add --where model=gcn|sage"]);
-    project.fails("export --where model=gat", 2, &["`model` is one of gcn, sage in this run"]);
-    project.fails("export --stage score --where model=gcn", 2, &["no output `weights`"]);
-    project.ok("export --where model=sage");
+    project.fails("export -o weights.safetensors", 2, &["2 tasks fit; add --where model=gcn|sage"]);
+    project.fails(
+        "export -o weights.safetensors --where model=gat",
+        2,
+        &["`model` is one of gcn, sage in this run"],
+    );
+    project.fails(
+        "export -o weights.safetensors --stage score --where model=gcn",
+        2,
+        &["no output `weights`"],
+    );
+    project.ok("export -o weights.safetensors --where model=sage");
     let bytes = std::fs::read(project.path("weights.safetensors")).unwrap();
     assert!(String::from_utf8_lossy(&bytes).contains("convs.1.lin_r.weight"));
-    project.fails("export --where model=gcn", 2, &["holds other data"]);
+    project.fails("export -o weights.safetensors --where model=gcn", 2, &["holds other data"]);
 }

@@ -24,46 +24,12 @@ SMALL = [
 ]
 
 
-@pytest.fixture(scope="session")
-def driver(tmp_path_factory):
-    """A folder with the stand-in, under the names of the libraries that it replaces."""
-    folder, source = (
-        tmp_path_factory.mktemp("driver"),
-        (ROOT / "libs/device/src/prelude.cu").read_text(),
-    )
-    for index, path in enumerate(ROOT.glob("libs/*/src/*/kernels.cu")):
-        text = path.read_text()
-        names = re.findall(r"^KERNEL (\w+)", text, re.MULTILINE)
-        enrolled = " && ".join(f'enrol("{name}", {name})' for name in names)
-        source += f"namespace module{index} {{\n{text}\nbool enrolled = {enrolled};\n}}\n"
-    (folder / "kernels.inc").write_text(source)
-    flags = [
-        "-std=c++20",
-        "-O2",
-        "-shared",
-        "-fPIC",
-        "-fsanitize=alignment,bounds",
-        "-fsanitize-undefined-trap-on-error",
-    ]
-    stand_in = Path(__file__).with_name("cuda_host.cpp")
-    subprocess.run(
-        ["c++", *flags, "-I", folder, stand_in, "-o", folder / "libcuda.so.1"], check=True
-    )
-    return folder
-
-
 @pytest.fixture
-def cuda(driver, tmp_path):
+def cuda(without_gpu, tmp_path):
     def run(*arguments, status=0, **variables):
-        # Preloading puts the stand-in's cuBLAS before the real one.
-        environment = {
-            "RENORM_OFFLINE": "1",
-            "LD_PRELOAD": str(driver / "libcuda.so.1"),
-            "LD_LIBRARY_PATH": f"{driver}:{os.environ['CUDA_ROOT']}/lib",
-        }
         command = [os.environ["RENORM_TEST_CUDA_BINARY"], *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=tmp_path, env=environment | variables, capture_output=True, text=True
+            command, cwd=tmp_path, env=without_gpu | variables, capture_output=True, text=True
         )
         assert done.returncode == status, done.stdout + done.stderr
         return done

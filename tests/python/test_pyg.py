@@ -21,11 +21,11 @@ INPUTS = "graph: renormalize, blocks: renormalize, features: download, labels: s
 
 
 def artifact(store, stage, output, **parameters):
-    records = [json.loads(path.read_text())["record"] for path in store.glob("tasks/*/*.json")]
+    files = [json.loads(path.read_text()) for path in store.glob("tasks/*/*.json")]
     (record,) = (
-        r
-        for r in records
-        if r["task"]["stage"] == stage and parameters.items() <= r["task"]["parameters"].items()
+        f["record"]
+        for f in files
+        if f["task"]["stage"] == stage and parameters.items() <= f["task"]["parameters"].items()
     )
     name = record["outputs"][output]["blob"]["hash"]
     return pandas.read_parquet(store / "artifacts" / name[:2] / f"{name}.parquet")
@@ -48,15 +48,15 @@ def test_logits_and_losses_equal_pygs(renorm, tmp_path, settings):
     text = json.dumps(settings | {"learning_rate": 0.01, "weight_decay": 0.001})[1:-1]
     (tmp_path / "pipeline.yaml").write_text(PIPELINE.format(inputs=INPUTS, settings=text))
     renorm("run")
-    renorm("export", "-o", "trained")
-    renorm("export", "--stage", "start", "-o", "start")
+    renorm("export", "-o", "trained.safetensors")
+    renorm("export", "--stage", "start", "-o", "start.safetensors")
     store = tmp_path / ".renorm"
 
-    model, arguments, classes = load(tmp_path / "trained", tmp_path / "data")
+    model, arguments, classes = load(tmp_path / "trained.safetensors", tmp_path / "data")
     logits = numpy.stack(artifact(store, "transfer", "logits").logits)
     assert numpy.abs(model(*arguments).detach().numpy() - logits).max() < 1e-4
 
-    model, arguments, classes = load(tmp_path / "start", tmp_path / "data")
+    model, arguments, classes = load(tmp_path / "start.safetensors", tmp_path / "data")
     labels = artifact(store, "split", "train").astype("int64")
     nodes, targets = (
         torch.tensor(labels.node),

@@ -3,10 +3,11 @@
 #[cfg(feature = "cuda")]
 pub mod cuda;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Rounding differs between devices, so this is part of a task's key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Device {
     #[default]

@@ -77,3 +77,26 @@ pub fn numbers(stages: &[Stage]) -> Numbers {
     }
     numbers
 }
+
+pub fn mermaid(stages: &[Stage]) -> String {
+    let mut text = String::from("flowchart LR\n");
+    for (index, stage) in stages.iter().enumerate() {
+        // Mermaid reads HTML and Markdown even between quotes.
+        let spell =
+            |c: char| if c.is_alphanumeric() { c.into() } else { format!("#{};", c as u32) };
+        let name: String = stage.name.chars().map(spell).collect();
+        text += &format!("  s{index}[\"{name} ×{}\"]\n", stage.tasks);
+        text.extend(stage.reads.iter().map(|read| format!("  s{read} --> s{index}\n")));
+    }
+    text
+}
+
+pub fn dot(stages: &[Stage]) -> String {
+    let mut text = String::from("digraph pipeline {\n  rankdir=LR\n  node [shape=box]\n");
+    for (index, stage) in stages.iter().enumerate() {
+        let name = stage.name.replace('\\', "\\\\").replace('"', "\\\"");
+        text += &format!("  s{index} [label=\"{name} ×{}\"]\n", stage.tasks);
+        text.extend(stage.reads.iter().map(|read| format!("  s{read} -> s{index}\n")));
+    }
+    text + "}\n"
+}

@@ -1,10 +1,11 @@
 //! A model's shape, and where each of PyTorch Geometric's tensors lies in the padded matrices.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::padded;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Model {
     /// Kipf and Welling (2017): `y_i = Σ_{j ∈ N(i) ∪ i} W x_j / √((k_i + 1)(k_j + 1)) + b`

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, anyhow, ensure};
 use renorm_graph::{Graph, Labels, Sparse};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Part;
@@ -45,7 +46,7 @@ pub struct Targets<B: Backend> {
     pub(crate) shares: Buffer<B>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ClassWeights {
     /// Every node counts the same.

@@ -10,8 +10,18 @@ use std::path::{Path, PathBuf};
 
 /// Libraries that carry values without computing them. Any other dependency counts as numeric, so
 /// a new one is part of the identity until someone decides otherwise.
-const PLUMBING: [&str; 9] =
-    ["anyhow", "arrow", "blake3", "bytemuck", "bytes", "parquet", "safetensors", "serde", "zip"];
+const PLUMBING: [&str; 10] = [
+    "anyhow",
+    "arrow",
+    "blake3",
+    "bytemuck",
+    "bytes",
+    "parquet",
+    "safetensors",
+    "schemars",
+    "serde",
+    "zip",
+];
 
 /// Writes the calling crate's `renorm_stage::Code` for `renorm_stage::code!()` to include.
 pub fn write_code() {

@@ -12,6 +12,10 @@ impl Hash {
         Self(blake3::hash(bytes))
     }
 
+    pub fn from_hex(digits: &str) -> Option<Self> {
+        blake3::Hash::from_hex(digits).ok().map(Self)
+    }
+
     /// The first 12 digits, for people to read.
     pub fn short(&self) -> String {
         self.0.to_hex()[..12].to_owned()
@@ -44,7 +48,20 @@ impl Serialize for Hash {
 
 impl<'de> Deserialize<'de> for Hash {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let digits = String::deserialize(deserializer)?;
-        blake3::Hash::from_hex(digits).map(Self).map_err(de::Error::custom)
+        deserializer.deserialize_str(Digits)
+    }
+}
+
+struct Digits;
+
+impl de::Visitor<'_> for Digits {
+    type Value = Hash;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("64 hexadecimal digits")
+    }
+
+    fn visit_str<E: de::Error>(self, digits: &str) -> Result<Hash, E> {
+        Hash::from_hex(digits).ok_or_else(|| E::invalid_value(de::Unexpected::Str(digits), &self))
     }
 }

@@ -6,6 +6,7 @@
 
 extern crate self as renorm_stage;
 
+mod contents;
 mod hash;
 mod parameters;
 mod parquet;

@@ -1,11 +1,15 @@
 //! What a stage declares, and the untyped view through which the engine uses it.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::parameters::{from_typed, to_typed};
-use crate::{Code, Location, Mistake, Outputs, Parameters, Source, Task};
+use crate::{Code, Location, Mistake, Outputs, Parameters, Source, Task, Value};
 
 /// What an artifact holds. Outputs connect only to inputs that accept their kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +34,11 @@ impl Input {
 
     pub const fn optional(name: &'static str, accepts: &'static [Kind]) -> Self {
         Self { name, accepts, optional: true }
+    }
+
+    /// What it accepts, in words.
+    pub fn kinds(&self) -> String {
+        self.accepts.iter().map(|kind| kind.0).collect::<Vec<_>>().join(" or ")
     }
 }
 
@@ -81,7 +90,7 @@ pub struct Size {
 }
 
 /// A pure function from inputs to outputs. The implementing struct holds its parameters.
-pub trait Stage: Default + Serialize + DeserializeOwned + Sync + 'static {
+pub trait Stage: Default + Serialize + DeserializeOwned + JsonSchema + Sync + 'static {
     const NAME: &'static str;
     const CODE: &'static Code;
     const INPUTS: &'static [Input];
@@ -113,7 +122,10 @@ pub struct AnyStage {
     pub inputs: &'static [Input],
     pub outputs: &'static [Output],
     pub gathers: bool,
-    pub parameter_names: fn() -> Vec<String>,
+    /// Every parameter; `None` for one that is unset by default.
+    pub defaults: fn() -> BTreeMap<String, Option<Value>>,
+    /// The JSON Schema of the parameters.
+    pub schema: fn() -> serde_json::Value,
     /// Checks the parameters, fills in the defaults and drops those that are ignored.
     pub resolve: fn(&Parameters) -> Result<(Parameters, Needs), Mistake>,
     pub memory: fn(&Parameters, &InputSizes) -> u64,
@@ -123,6 +135,10 @@ pub struct AnyStage {
 type InputSizes<'a> = dyn Fn(&str) -> Size + 'a;
 
 impl AnyStage {
+    pub fn parameter_names(&self) -> Vec<String> {
+        (self.defaults)().into_keys().collect()
+    }
+
     pub const fn of<S: Stage>() -> Self {
         Self {
             name: S::NAME,
@@ -130,12 +146,18 @@ impl AnyStage {
             inputs: S::INPUTS,
             outputs: S::OUTPUTS,
             gathers: S::GATHERS,
-            parameter_names: || from_typed(&S::default()).into_keys().collect(),
+            defaults: || from_typed(&S::default()),
+            schema: schema::<S>,
             resolve: resolve::<S>,
             memory: |parameters, input| to_typed::<S>(parameters).map_or(0, |s| s.memory(input)),
             run: |parameters, task| to_typed::<S>(parameters)?.run(task),
         }
     }
+}
+
+fn schema<S: Stage>() -> serde_json::Value {
+    let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<S>().to_value()
 }
 
 fn resolve<S: Stage>(given: &Parameters) -> Result<(Parameters, Needs), Mistake> {

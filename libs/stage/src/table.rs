@@ -163,7 +163,7 @@ fn visit_array(array: &ArrayRef, each: &mut dyn FnMut(&[u8])) {
     }
 }
 
-fn numbers<T: Number>(array: &ArrayRef) -> Option<&[T]> {
+pub(crate) fn numbers<T: Number>(array: &ArrayRef) -> Option<&[T]> {
     Some(array.as_primitive_opt::<T::Arrow>()?.values())
 }
 

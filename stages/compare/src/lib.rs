@@ -6,11 +6,12 @@ use renorm_diagnostics::models::{Similarity, divergence, similarity};
 use renorm_gnn::{Batch, Cpu, WEIGHTS, Weights, activations};
 use renorm_graph::{Graph, Recipe, Sparse, kind};
 use renorm_stage::{Code, Input, Kind, Output, Outputs, Scores, Size, Stage, Table, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Compare {}
 
 impl Stage for Compare {

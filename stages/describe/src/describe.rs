@@ -6,9 +6,10 @@ use renorm_diagnostics::topology::{ERRORS, Topology, homophily};
 use renorm_graph::spectra::DegreeClass;
 use renorm_graph::{Graph, Labels, Random, Recipe, kind};
 use renorm_stage::{Code, Input, Kind, Output, Outputs, Scores, Size, Stage, Table, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Describe {}
 
 impl Stage for Describe {

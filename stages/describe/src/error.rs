@@ -4,9 +4,10 @@
 use anyhow::Result;
 use renorm_diagnostics::topology::ERRORS;
 use renorm_stage::{Code, Input, Output, Outputs, Scores, Stage, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct TopologyError {}
 
 impl Stage for TopologyError {

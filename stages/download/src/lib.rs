@@ -8,6 +8,7 @@ use anyhow::Result;
 use renorm_formats::{Files, folder};
 use renorm_graph::kind;
 use renorm_stage::{Bytes, Code, Input, Location, Needs, Output, Outputs, Source, Stage, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::CATALOGUE;
@@ -21,7 +22,7 @@ const SAMPLE_FILES: [(&str, &[u8]); 3] = [
     (folder::FEATURES, include_bytes!("../data/sample/features.npz")),
 ];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Download {
     /// A name, or else a folder.

@@ -6,11 +6,12 @@ use renorm_geometry::embedder::{self, BETA_RANGE, Effort, Embedding, Options};
 use renorm_geometry::{COORDINATES, Coordinates, quality};
 use renorm_graph::{Graph, Random, kind};
 use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Size, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Embed {
     effort: Effort,

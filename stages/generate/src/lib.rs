@@ -4,6 +4,7 @@ use anyhow::Result;
 use renorm_geometry::{COORDINATES, HypBench};
 use renorm_graph::{Random, kind};
 use renorm_stage::{Code, Input, Mistake, Output, Outputs, Size, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
@@ -11,7 +12,7 @@ renorm_stage::code!();
 /// The most edges, and the most non-zero features.
 const MAX_ENTRIES: f64 = 1e9;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Generate {
     nodes: u32,

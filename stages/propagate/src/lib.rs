@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use renorm_graph::{Graph, Labels, Predictions, kind};
 use renorm_stage::{Code, Input, Mistake, Output, Outputs, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
@@ -13,7 +14,7 @@ renorm_stage::code!();
 /// The most nodes times classes.
 const MAX_CELLS: usize = 1 << 30;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Propagate {
     alpha: f32,

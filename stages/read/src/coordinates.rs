@@ -5,9 +5,10 @@ use renorm_formats::mercator;
 use renorm_geometry::COORDINATES;
 use renorm_graph::{Nodes, kind};
 use renorm_stage::{Code, Input, Needs, Output, Outputs, Stage, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ReadCoordinates {
     file: String,

@@ -4,9 +4,10 @@ use anyhow::Result;
 use renorm_formats::edges::{self, Edges, Options};
 use renorm_graph::{Nodes, kind, structure};
 use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Read {
     edges: String,

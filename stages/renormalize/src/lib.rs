@@ -9,11 +9,12 @@ use renorm_coarsening::{laplacian, partition};
 use renorm_geometry::{COORDINATES, Coordinates, renormalize};
 use renorm_graph::{Blocks, Graph, Random, Recipe, Usage, kind, structure};
 use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Size, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Renormalize {
     method: Method,
@@ -27,7 +28,7 @@ pub struct Renormalize {
     seed: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Method {
     /// Geometric renormalization, pruned back to the original mean degree.

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use renorm_graph::{Labels, Predictions, kind};
 use renorm_stage::{Code, Input, Output, Outputs, Scores, Stage, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct Score {}
 
 impl Stage for Score {

@@ -3,11 +3,12 @@
 use anyhow::{Result, ensure};
 use renorm_graph::{Labels, Nodes, Random, Role, kind};
 use renorm_stage::{Code, Input, Mistake, Needs, Output, Outputs, Stage, Task, require};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Split {
     method: Method,
@@ -16,7 +17,7 @@ pub struct Split {
     seed: u64,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Method {
     /// Not stratified: that would let the test labels decide which nodes train.

@@ -13,6 +13,7 @@ use renorm_graph::{Labels, Random, Recipe, Sparse, Usage, kind};
 use renorm_stage::{
     Code, Input, Kind, Mistake, Needs, Output, Outputs, Size, Stage, Table, Task, require,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::course::{Course, Rules, Trained};
@@ -22,7 +23,7 @@ renorm_stage::code!();
 
 const MAX_CLASSES: usize = 10_000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Train {
     model: Model,

@@ -5,11 +5,12 @@ use renorm_device::Device;
 use renorm_gnn::{Cpu, WEIGHTS, Weights, cuda, infer};
 use renorm_graph::{Graph, Predictions, kind};
 use renorm_stage::{Code, Input, Kind, Output, Outputs, Size, Stage, Table, Task};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Transfer {
     /// Whether to keep every node's logits too.

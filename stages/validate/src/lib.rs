@@ -12,6 +12,7 @@ use renorm_graph::{Graph, Random, kind};
 use renorm_stage::{
     Code, Input, Kind, Mistake, Output, Outputs, Size, Stage, Table, Task, require,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 renorm_stage::code!();
@@ -20,7 +21,7 @@ const SECTORS: usize = 25;
 const BY_DEGREE: [&str; 6] =
     ["share", "tail", PROPERTIES[1], PROPERTIES[2], PROPERTIES[3], PROPERTIES[4]];
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Validate {
     /// How many graphs are drawn.

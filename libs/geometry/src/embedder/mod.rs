@@ -21,6 +21,7 @@ use std::f64::consts::{PI, TAU};
 use anyhow::Result;
 use renorm_device::Device;
 use renorm_graph::{Graph, Random, structure};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::arrange::Arranger;
@@ -37,7 +38,7 @@ pub const BETA_RANGE: [f64; 2] = [0.3, 25.0];
 /// The expected degree that an isolated node is given, since a κ of 0 has no radius.
 const LEAST_DEGREE: f64 = 0.1;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Effort {
     /// Neighbourhoods stay together, but the order within them is rough.

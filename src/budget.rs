@@ -1,4 +1,4 @@
-//! The memory that running tasks may hold together.
+//! An amount, such as memory, that threads may hold together.
 
 use std::sync::{Condvar, Mutex};
 
