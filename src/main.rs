@@ -5,6 +5,7 @@ mod budget;
 mod cells;
 mod commands;
 mod engine;
+mod model;
 mod pipeline;
 mod registry;
 mod remote;

@@ -2,15 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use renorm_stage::{AnyStage, Code};
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use renorm_stage::{AnyStage, Code, Parameters};
 
 pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_download::Download>(),
     AnyStage::of::<renorm_generate::Generate>(),
     AnyStage::of::<renorm_read::Read>(),
     AnyStage::of::<renorm_read::ReadCoordinates>(),
+    AnyStage::of::<renorm_load::Load>(),
     AnyStage::of::<renorm_split::Split>(),
     AnyStage::of::<renorm_embed::Embed>(),
+    AnyStage::of::<renorm_structure::Structure>(),
     AnyStage::of::<renorm_validate::Validate>(),
     AnyStage::of::<renorm_renormalize::Renormalize>(),
     AnyStage::of::<renorm_train::Train>(),
@@ -19,12 +23,39 @@ pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_propagate::Propagate>(),
     AnyStage::of::<renorm_compare::Compare>(),
     AnyStage::of::<renorm_describe::Describe>(),
+    AnyStage::of::<renorm_describe::Inspect>(),
     AnyStage::of::<renorm_describe::TopologyError>(),
     AnyStage::of::<renorm_summarize::Summarize>(),
 ];
 
-pub fn find(name: &str) -> Option<&'static AnyStage> {
-    STAGES.iter().find(|stage| stage.name == name)
+/// A `command` stage with these inputs, and outputs of these kinds.
+pub fn command(
+    inputs: Vec<String>,
+    outputs: &BTreeMap<String, String>,
+    gathers: bool,
+) -> Result<&'static AnyStage> {
+    let made = STAGES.iter().flat_map(|stage| stage.outputs).map(|output| output.kind);
+    let kinds: IndexMap<_, _> = made.map(|kind| (kind.0, kind)).collect();
+    Ok(Box::leak(Box::new(renorm_command::declare(
+        inputs,
+        outputs,
+        &Vec::from_iter(kinds.into_values()),
+        gathers,
+    )?)))
+}
+
+/// The stage that a record describes.
+pub fn of_task<'a>(
+    name: &str,
+    parameters: &Parameters,
+    inputs: impl Iterator<Item = &'a str>,
+) -> Result<&'static AnyStage> {
+    if name == renorm_command::NAME {
+        let outputs =
+            renorm_command::declared(parameters, "outputs").context("it declares no outputs")?;
+        return command(inputs.map(String::from).collect(), &outputs, false);
+    }
+    STAGES.iter().find(|stage| stage.name == name).context("this renorm has no such stage")
 }
 
 const LIBRARY_VERSIONS: &[(&str, &str)] =

@@ -1,7 +1,8 @@
 //! What people read: messages and bars on standard error, and tables on standard output.
 
+use std::collections::BTreeSet;
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
@@ -16,6 +17,14 @@ fn printable(text: &str) -> String {
 /// Writes a line to standard error. A closed one must not stop the work.
 pub fn say(line: &str) {
     BARS.suspend(|| _ = std::io::stderr().write_all(printable(&format!("{line}\n")).as_bytes()));
+}
+
+/// For what a task says again at each pass over it.
+pub fn say_once(line: &str) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap().insert(line.to_owned()) {
+        say(line);
+    }
 }
 
 /// Writes to standard output.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, ensure};
 use renorm_stage::{Member, Outputs, Table};
 
-use crate::engine::{self, progress::Activity};
+use crate::engine::{self, Files, progress::Activity};
 use crate::registry;
 use crate::remote::Cache;
 use crate::store::{Author, Description, RecordFile, Run, Shelf};
@@ -23,6 +23,8 @@ pub struct Recomputer<'a> {
     pub run: &'a Run,
     /// For results of other hardware.
     pub tolerance: f64,
+    /// Whether to run the programs that records name, which may be anyone's.
+    pub run_commands: bool,
 }
 
 impl Recomputer<'_> {
@@ -39,7 +41,13 @@ impl Recomputer<'_> {
     fn try_check(&self, id: usize, activity: &dyn Activity) -> Result<Verdict> {
         let file = self.record(id)?;
         let task = file.task()?;
-        let stage = registry::find(&task.stage).context("this renorm has no such stage")?;
+        let is_program = task.stage == renorm_command::NAME;
+        ensure!(self.run_commands || !is_program, "it runs a program, which needs --run-commands");
+        let stage = registry::of_task(
+            &task.stage,
+            &task.parameters,
+            task.inputs.keys().map(|name| Description::split_input_name(name).0),
+        )?;
         let now = Description { code: registry::identity(stage.code).into(), ..task.clone() };
         if let Some(change) = now.changes_since(&task).first() {
             let version = &file.record.author.version;
@@ -75,8 +83,9 @@ impl Recomputer<'_> {
                 bytes.with_context(|| format!("its file `{name}` is not in the store"))?,
             ))
         };
-        let files = task.files.iter().map(snapshot).collect::<Result<_>>()?;
-        let computed = engine::compute(stage, &task.parameters, inputs, files, activity)?;
+        let contents = task.files.iter().map(snapshot).collect::<Result<_>>()?;
+        let files = Files { contents, origins: file.record.origins.clone(), ..Files::default() };
+        let computed = engine::compute(stage, &task.parameters, inputs, &files, activity)?;
         self.compare(&file, &computed.outputs)
     }
 

@@ -9,12 +9,21 @@ use anyhow::{Context, Result, ensure};
 
 /// Writes a whole file or none, making its folder if need be.
 pub fn write_file(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_with(path, |file| Ok(file.write_all(bytes.as_ref())?))
+}
+
+/// The same, with whatever `fill` writes.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let write = || -> Result<()> {
+        // A device or a pipe must not be replaced by a file.
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return fill(&mut std::fs::File::options().write(true).open(path)?);
+        }
         let folder = std::path::absolute(path)?.parent().context("not a file's name")?.to_owned();
         std::fs::create_dir_all(&folder)?;
         let anyone = std::fs::Permissions::from_mode(0o666);
         let mut file = tempfile::Builder::new().permissions(anyone).tempfile_in(folder)?;
-        file.write_all(bytes.as_ref())?;
+        fill(file.as_file_mut())?;
         Ok(file.into_temp_path().persist(path)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))

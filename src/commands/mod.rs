@@ -8,13 +8,17 @@ mod download;
 mod embed;
 mod export;
 mod files;
+mod fit;
 mod gc;
 mod generate;
 mod graph;
+mod inspect;
 mod lineage;
 mod listing;
+mod manual;
 mod options;
 mod outcome;
+mod predict;
 mod renormalize;
 mod report;
 mod results;
@@ -25,17 +29,33 @@ mod show;
 mod single;
 mod slurm;
 mod status;
+mod table;
 mod verify;
 mod why;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 /// Train a graph neural network on a small replica of a graph, and deploy it on the whole graph.
 #[derive(clap::Parser)]
-#[command(name = "renorm", version)]
+#[command(
+    name = "renorm",
+    version,
+    after_help = "\
+Examples:
+  renorm fit --edges edges.csv --features features.csv --labels labels.csv -o model
+  renorm predict model --edges edges.csv --features features.csv -o predictions.csv
+  renorm run --set dataset=cora --set seed=0,1,2"
+)]
 pub enum Command {
+    /// Describe a graph, and say whether the method is likely to suit it
+    Inspect(inspect::Arguments),
+    /// Train a classifier of nodes on your own files
+    Fit(fit::Arguments),
+    /// Give every node of a graph a label, with a model from `fit`
+    Predict(predict::Arguments),
     /// Run a pipeline, computing only what is not cached
     Run(run::Arguments),
     /// Show what a run would compute, and why
@@ -98,6 +118,10 @@ pub enum Command {
     Embed(embed::Arguments),
     /// Write a graph's replica at each level
     Renormalize(renormalize::Arguments),
+    /// Print a shell's completions
+    Completions(manual::Completions),
+    /// Print or write the manual pages
+    Man(manual::Man),
 }
 
 impl Command {
@@ -127,6 +151,11 @@ impl Command {
             Self::Cancel(job) => job.cancel(),
             Self::Pin(run) => run.set(true),
             Self::Unpin(run) => run.set(false),
+            Self::Inspect(arguments) => arguments.execute(),
+            Self::Fit(arguments) => arguments.execute(),
+            Self::Predict(arguments) => arguments.execute(),
+            Self::Completions(arguments) => arguments.execute(Self::command()),
+            Self::Man(arguments) => arguments.execute(Self::command()),
             Self::Doctor(arguments) => arguments.execute(),
             Self::Download(arguments) => arguments.execute(),
             Self::Generate(arguments) => arguments.execute(),

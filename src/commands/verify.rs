@@ -35,6 +35,9 @@ pub struct Verify {
     /// Evict each result that differs, with all that came of it
     #[arg(long, requires = "recompute")]
     evict: bool,
+    /// Run the programs of `command` stages too. Only for runs that you trust
+    #[arg(long, requires = "recompute")]
+    run_commands: bool,
 }
 
 impl Verify {
@@ -68,7 +71,12 @@ impl Verify {
         let (cache, run) = self.run.find()?;
         let (mut tasks, mut seen) = (self.task.all(&run, None)?, HashSet::new());
         tasks.retain(|&id| run.tasks[id].made.is_some_and(|made| seen.insert(made.record)));
-        let recomputer = Recomputer { cache: &cache, run: &run, tolerance: self.tolerance };
+        let recomputer = Recomputer {
+            cache: &cache,
+            run: &run,
+            tolerance: self.tolerance,
+            run_commands: self.run_commands,
+        };
         let (labels, progress) = (run.labels(), progress::for_stderr(tasks.len(), false));
         let (mut identical, mut close, mut unchecked, mut differing) =
             (0, Vec::new(), 0, Vec::new());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jiff::Timestamp;
 use renorm_stage::{Member, Outputs, Size};
 
@@ -156,13 +156,11 @@ impl<'a> Executor<'a> {
                 .push(Member { label: link.member.clone(), table });
         }
 
-        let mut result = compute(stage, &task.variant.parameters, inputs, files.contents, activity);
-        if let Some(place) = task.variant.sources.first().and_then(|source| source.named_path()) {
-            result = result.with_context(|| place.display().to_string());
-        }
-        let Computed { outputs: Outputs { tables, measures, notes }, timings } = result?;
+        let result = compute(stage, &task.variant.parameters, inputs, &files, activity);
+        let Computed { outputs: Outputs { tables, measures, notes }, timings } =
+            result.map_err(|error| task.variant.name_files(error))?;
         let outputs =
-            tables.iter().map(|(&name, table)| Ok((name.into(), self.tables.write(table)?)));
+            tables.iter().map(|(name, table)| Ok((name.clone(), self.tables.write(table)?)));
         Ok(Some(Record {
             outputs: outputs.collect::<Result<_>>()?,
             measures: measures.into_iter().chain(timings).collect(),

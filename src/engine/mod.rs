@@ -11,6 +11,7 @@ mod lookup;
 mod outline;
 pub mod progress;
 mod rows;
+mod sandbox;
 mod scheduler;
 mod sources;
 mod stages;
@@ -29,7 +30,7 @@ pub use crew::{Alone, Crew};
 pub use forecast::{Forecast, forecast};
 pub use outline::{git_commit, outline};
 pub use rows::{Row, measure_columns, owner_of, results_of, rows_of};
-pub use sources::Network;
+pub use sources::{Files, Network};
 pub use stages::compute;
 
 use self::executor::Executor;
@@ -59,9 +60,14 @@ pub struct Engine<'a> {
 impl Engine<'_> {
     /// Runs every task that is not cached, and records the run. Failed tasks are part of the record.
     pub fn run(&self, plan: &Plan) -> Result<Run> {
+        self.record(plan, || self.work(plan, &Alone))
+    }
+
+    /// Files the run that `work` makes of the plan.
+    pub fn record(&self, plan: &Plan, work: impl FnOnce() -> Result<Run>) -> Result<Run> {
         let mut run = std::thread::scope(|scope| {
             let commit = scope.spawn(|| git_commit(plan));
-            let mut run = self.work(plan, &Alone)?;
+            let mut run = work()?;
             run.head.commit = commit.join().ok().flatten();
             anyhow::Ok(run)
         })?;

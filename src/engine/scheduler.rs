@@ -10,7 +10,7 @@ use super::executor::{Attempt, Executor};
 use super::lookup::Done;
 use super::progress::Progress;
 use crate::pipeline::{Plan, TaskId};
-use crate::terminal::say;
+use crate::terminal::{say, say_once};
 
 /// How long a task that another worker holds waits before it is looked up again.
 const BUSY_PAUSE: Duration = Duration::from_millis(100);
@@ -182,7 +182,7 @@ impl Pass<'_> {
         };
         self.progress.finish(ran.then(|| (self.plan.label(id), done.record.seconds)));
         for note in &done.record.notes {
-            say(&format!("note: {}: {note}", self.plan.label(id)));
+            say_once(&format!("note: {}: {note}", self.plan.label(id)));
         }
         let ran = ran || matches!(board.outcomes[id], Outcome::Done { ran: true, .. });
         board.outcomes[id] = Outcome::Done { done: Arc::new(done), ran };

@@ -6,9 +6,11 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use renorm_stage::{AnyStage, Bytes, Host, Member, Outputs, Parameters, Task};
+use renorm_stage::{AnyStage, Bytes, Host, Member, Outputs, Parameters, Program, Task};
 
 use super::progress::Activity;
+use super::sandbox;
+use super::sources::Files;
 
 pub struct Computed {
     pub outputs: Outputs,
@@ -20,11 +22,11 @@ pub fn compute(
     stage: &AnyStage,
     parameters: &Parameters,
     inputs: BTreeMap<&'static str, Vec<Member>>,
-    files: BTreeMap<String, Bytes>,
+    files: &Files,
     activity: &dyn Activity,
 ) -> Result<Computed> {
-    let host = TaskHost { activity, timings: Mutex::default() };
-    let task = Task { inputs, files, host: &host };
+    let host = TaskHost { activity, files, timings: Mutex::default() };
+    let task = Task { inputs, files: files.contents.clone(), host: &host };
     let mut outputs = surviving_panics(|| (stage.run)(parameters, &task))?;
     for name in stage.outputs.iter().filter(|o| !o.optional).map(|output| output.name) {
         ensure!(outputs.tables.contains_key(name), "the stage made no `{name}`");
@@ -41,6 +43,7 @@ pub fn surviving_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 struct TaskHost<'a> {
     activity: &'a dyn Activity,
+    files: &'a Files,
     timings: Mutex<Vec<(String, f64)>>,
 }
 
@@ -53,5 +56,9 @@ impl Host for TaskHost<'_> {
 
     fn progress(&self, done: u64, total: u64) {
         self.activity.advance(done, total);
+    }
+
+    fn execute(&self, program: Program) -> Result<Vec<Bytes>> {
+        sandbox::execute(program, &self.files.contents, &self.files.origins)
     }
 }

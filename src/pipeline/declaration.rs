@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use renorm_stage::{AnyStage, Input, Value};
 
+use super::command;
 use super::diagnostic::{Document, Placed, Refusal};
 use super::request::{Override, Request};
 use super::sweep::{Axis, Sweep};
@@ -48,7 +49,20 @@ struct Draft<'a> {
     stage: &'static AnyStage,
     settings: BTreeMap<String, Setting>,
     references: Vec<(&'static Input, Placed<String>)>,
-    over: Option<&'a Placed<Node>>,
+    over: Option<Placed<Node>>,
+}
+
+impl Draft<'_> {
+    fn parameter_names(&self) -> Vec<String> {
+        if self.stage.name != renorm_command::NAME {
+            return self.stage.parameter_names();
+        }
+        self.settings
+            .keys()
+            .filter(|name| !renorm_command::DECLARATION.contains(&&name[..]))
+            .cloned()
+            .collect()
+    }
 }
 
 impl Pipeline {
@@ -101,18 +115,24 @@ impl Pipeline {
         let uses = entries.iter().find(|(key, _)| key.value == "uses");
         let uses =
             uses.map_or(Ok(name.clone()), |(_, node)| node.scalar(document).map(|v| v.text()))?;
-        let stage =
-            &STAGES[document.find(&uses, "stage", STAGES.iter().map(|stage| stage.name))?];
+        let kinds = STAGES.iter().map(|stage| stage.name).chain([renorm_command::NAME]);
+        let (stage, entries) = match STAGES.get(document.find(&uses, "stage", kinds)?) {
+            Some(stage) => (stage, entries.to_vec()),
+            None => command::flatten(document, name, entries)?,
+        };
 
         let mut keys: Vec<String> = stage.inputs.iter().map(|input| input.name.into()).collect();
         keys.extend(stage.parameter_names());
         keys.extend(["uses"].into_iter().chain(stage.gathers.then_some("over")).map(String::from));
+        if stage.name == renorm_command::NAME {
+            keys.extend(entries.iter().map(|(key, _)| key.value.clone()));
+        }
         let mut draft =
             Draft { name, stage, settings: BTreeMap::new(), references: vec![], over: None };
-        for (key, node) in entries {
+        for (key, node) in &entries {
             let index = document.find(key, &format!("key of `{}`:", stage.name), &keys)?;
             if key.value == "over" {
-                draft.over = Some(node);
+                draft.over = Some(node.clone());
             } else if let Some(input) = stage.inputs.get(index) {
                 draft.references.push((input, node.scalar(document)?.text()));
             } else if key.value != "uses" {
@@ -150,8 +170,7 @@ impl Pipeline {
             return Ok(());
         }
         let Some((step, parameter)) = given.name.split_once('.') else {
-            let owner =
-                drafts.iter().find(|draft| draft.stage.parameter_names().contains(&given.name));
+            let owner = drafts.iter().find(|draft| draft.parameter_names().contains(&given.name));
             let Some(owner) = owner else { return declared.map(drop) };
             let help =
                 format!("write `{}.{}` to set it on that stage", owner.name.value, given.name);
@@ -163,11 +182,7 @@ impl Pipeline {
         };
         let step =
             self.document.find(&placed(step), "stage", drafts.iter().map(|d| &d.name.value))?;
-        self.document.find(
-            &placed(parameter),
-            "parameter",
-            drafts[step].stage.parameter_names(),
-        )?;
+        self.document.find(&placed(parameter), "parameter", drafts[step].parameter_names())?;
         drafts[step].settings.insert(parameter.to_owned(), Setting::Axis(self.axes.len()));
         self.axes.push(Axis { name, values, replaced: Some(Vec::new()) });
         Ok(())
@@ -249,6 +264,8 @@ impl Pipeline {
             offered.iter().filter(|output| input.accepts.contains(&output.kind)).collect();
         if let [only] = fitting[..] {
             return Ok(only.name);
+        } else if fitting.iter().any(|output| output.name == input.name) {
+            return Ok(input.name);
         }
         let takes = input.kinds();
         let offers =
@@ -270,7 +287,7 @@ impl Pipeline {
         of_inputs: &BTreeSet<usize>,
         settings: &BTreeMap<String, Setting>,
     ) -> Result<Vec<usize>, Refusal> {
-        let Some(node) = draft.over else {
+        let Some(node) = &draft.over else {
             let problem = format!("`{}` gathers, but has no `over`", draft.stage.name);
             let refusal = || {
                 self.document.refuse(&draft.name.place, &problem, "add `over: [seed]`, for example")

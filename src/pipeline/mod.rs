@@ -4,6 +4,7 @@
 //! exist, and `plan` fans the steps out over them. A *step* is one entry under `stages:`; the
 //! *stage* is the code that it uses.
 
+mod command;
 mod declaration;
 mod diagnostic;
 mod plan;

@@ -13,18 +13,18 @@ pub fn schema() -> Value {
         let rule = json!({"type": "object", "additionalProperties": values});
         json!({"description": description, "anyOf": [rule, {"type": "array", "items": rule}]})
     };
-    let definition = |stage: &AnyStage| json!({"$ref": format!("#/definitions/{}", stage.name)});
-    let by_uses = STAGES.iter().map(|stage| {
-        let uses = json!({"properties": {"uses": {"const": stage.name}}, "required": ["uses"]});
-        json!({"if": uses, "then": definition(stage)})
-    });
-    let by_name = STAGES.iter().map(|stage| {
-        let any = json!({"$ref": "#/definitions/any"});
-        let uses = json!({"type": "object", "required": ["uses"]});
-        (stage.name.to_owned(), json!({"if": uses, "then": any, "else": definition(stage)}))
-    });
     let mut definitions: Map<_, _> = STAGES.iter().map(|s| (s.name.into(), body(s))).collect();
-    let kinds: Vec<_> = STAGES.iter().map(|stage| stage.name).collect();
+    definitions.insert(renorm_command::NAME.into(), command(&scalar));
+    let kinds: Vec<String> = definitions.keys().cloned().collect();
+    let definition = |kind: &str| json!({"$ref": format!("#/definitions/{kind}")});
+    let by_uses = kinds.iter().map(|kind| {
+        let uses = json!({"properties": {"uses": {"const": kind}}, "required": ["uses"]});
+        json!({"if": uses, "then": definition(kind)})
+    });
+    let by_name = kinds.iter().map(|kind| {
+        let uses = json!({"type": "object", "required": ["uses"]});
+        (kind.clone(), json!({"if": uses, "then": definition("any"), "else": definition(kind)}))
+    });
     let any = json!({
         "type": "object",
         "required": ["uses"],
@@ -87,4 +87,25 @@ fn body(stage: &AnyStage) -> Value {
         keys.insert("over".into(), over);
     }
     json!({"type": ["object", "null"], "properties": keys, "additionalProperties": false})
+}
+
+fn command(scalar: &Value) -> Value {
+    let paths =
+        |description: &str| json!({"description": description, "type": ["string", "array"]});
+    let map = |description: &str, values: Value| json!({"description": description, "type": "object", "additionalProperties": values});
+    json!({
+        "type": "object",
+        "required": ["run", "outputs"],
+        "additionalProperties": false,
+        "properties": {
+            "uses": {"const": renorm_command::NAME},
+            "run": {"description": "The program and its arguments", "type": "array", "items": scalar},
+            "inputs": map("STAGE.OUTPUT for each name", json!({"type": "string"})),
+            "outputs": map("The kind of each", json!({"enum": renorm_command::OUTPUT_KINDS.map(|kind| kind.0)})),
+            "params": map("What the program is told", scalar.clone()),
+            "code": paths("Files and folders that the program reads"),
+            "lock": paths("Files that pin its environment"),
+            "over": paths("The axes to gather over"),
+        },
+    })
 }

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use renorm_stage::{Location, Parameters, Source, Value};
+use renorm_stage::{InFiles, Location, Parameters, Source, Value};
 
 use super::declaration::{Pipeline, Setting, Step};
 use super::diagnostic::{Placed, Refusal, suggest};
+
+const MAX_FILES: usize = 10_000;
 
 /// A step's resolved parameters, and what follows from them.
 pub struct Variant {
@@ -21,9 +23,28 @@ pub struct Located {
     pub path: Option<PathBuf>,
 }
 
+impl Variant {
+    /// Puts before an error the paths of the files that it lies in: those it names, or the first.
+    pub fn name_files(&self, error: anyhow::Error) -> anyhow::Error {
+        let Some(InFiles(names)) = error.downcast_ref() else {
+            return match self.sources.first().and_then(Located::named_path) {
+                Some(path) => error.context(path.display().to_string()),
+                None => error,
+            };
+        };
+        let path = |name: &&str| {
+            self.sources.iter().find(|located| located.source.name == *name)?.named_path()
+        };
+        let paths: Vec<_> =
+            names.iter().filter_map(path).map(|path| path.display().to_string()).collect();
+        let causes: Vec<_> = error.chain().skip(1).map(ToString::to_string).collect();
+        anyhow::anyhow!("{}: {}", paths.join(" and "), causes.join(": "))
+    }
+}
+
 impl Located {
     /// The file or folder that the user named.
-    pub fn named_path(&self) -> Option<&Path> {
+    fn named_path(&self) -> Option<&Path> {
         match self.source.location {
             Location::InFolder { .. } => self.path.as_deref()?.parent(),
             _ => self.path.as_deref(),
@@ -66,19 +87,32 @@ impl Pipeline {
             }
         }
 
-        let locate = |source: Source| {
+        let mut sources = Vec::new();
+        for source in needs.sources {
+            let written = |parameter: &str| {
+                let unset =
+                    || document.refuse(&step.name.place, &format!("`{parameter}` is missing"), "");
+                written(parameter).ok_or_else(unset)
+            };
+            let beside = document.folder.join(&source.name);
             let path = match &source.location {
                 Location::Remote { .. } => None,
                 Location::File { parameter } | Location::InFolder { parameter, .. } => {
-                    let unset = || {
-                        document.refuse(&step.name.place, &format!("`{parameter}` is missing"), "")
-                    };
-                    Some(self.find_file(&source, written(parameter).ok_or_else(unset)?)?)
+                    Some(self.find_file(&source, written(parameter)?)?)
+                }
+                Location::IfPresent if beside.is_file() => Some(beside),
+                Location::IfPresent => continue,
+                Location::Tree { parameter } => {
+                    let place = &written(parameter)?.place;
+                    let listed = list_tree(&document.folder, &source.name, &mut sources);
+                    listed.map_err(|error| {
+                        document.refuse(place, &format!("{}: {error}", beside.display()), "")
+                    })?;
+                    continue;
                 }
             };
-            Ok(Located { source, path })
-        };
-        let sources = needs.sources.into_iter().map(locate).collect::<Result<_, _>>()?;
+            sources.push(Located { source, path });
+        }
         Ok(Variant { parameters, sources, ignored: needs.ignored })
     }
 
@@ -101,4 +135,24 @@ impl Pipeline {
         }
         Ok(path)
     }
+}
+
+/// Adds a file, or those in a folder less hidden ones and Python's caches.
+fn list_tree(base: &Path, name: &str, found: &mut Vec<Located>) -> anyhow::Result<()> {
+    let path = base.join(name);
+    if !path.metadata()?.is_dir() {
+        anyhow::ensure!(
+            found.len() < MAX_FILES,
+            "there are over {MAX_FILES} files; name only the code"
+        );
+        found.push(Located { source: Source::new(name, Location::IfPresent), path: Some(path) });
+        return Ok(());
+    }
+    let names = path.read_dir()?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names: Vec<String> = names.collect::<anyhow::Result<_>>()?;
+    names.retain(|name| !name.starts_with('.') && name != "__pycache__");
+    names.sort();
+    names.iter().try_for_each(|inner| {
+        list_tree(base, &format!("{}/{inner}", name.trim_end_matches('/')), found)
+    })
 }

@@ -10,6 +10,7 @@ use super::diagnostic::{Document, Place, Placed, Refusal};
 
 pub type Entry = (Placed<String>, Placed<Node>);
 
+#[derive(Clone)]
 pub enum Node {
     Nothing,
     Scalar(Value),

@@ -15,10 +15,10 @@ fn recent_and_pinned_runs_keep_their_data_and_old_ones_their_records() {
     let (before, lineage) = (sizes(&project), project.ok("lineage").stdout);
     project.ok("gc").says(&["freed 0 B"]);
     project.ok("gc --max-size 1KB").says(&["freed 0 B", "the rest is what pinned, recent"]);
-    project.ok("gc --older-than 0s --dry-run").says(&["artifacts 8 files", "would free"]);
+    project.ok("gc --older-than 0s --dry-run").says(&["artifacts 9 files", "would free"]);
     assert_eq!(sizes(&project), before);
 
-    project.ok("gc --older-than 0s").says(&["artifacts 8 files"]);
+    project.ok("gc --older-than 0s").says(&["artifacts 9 files"]);
     project.ok("verify");
     assert_eq!(project.ok("lineage").stdout, lineage);
     assert_eq!(project.ran(SMALL), "");

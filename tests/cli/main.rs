@@ -2,10 +2,12 @@
 
 mod audit;
 mod caching;
+mod command;
 mod crashes;
 mod damage;
 mod downloads;
 mod embedding;
+mod fit;
 mod fixture;
 mod garbage;
 mod mistakes;

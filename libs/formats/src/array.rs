@@ -5,10 +5,10 @@ use std::io::Read;
 use anyhow::{Context, Result, bail, ensure};
 use renorm_graph::{Labels, Sparse};
 
-use crate::dataset::from_dense;
+pub const MAGIC: &[u8] = b"\x93NUMPY";
 
 pub struct Array {
-    shape: Vec<usize>,
+    pub shape: Vec<usize>,
     /// NumPy's name for the element type, such as `<f4`.
     element: String,
     column_major: bool,
@@ -22,8 +22,12 @@ impl Array {
         column_major: bool,
         bytes: Vec<u8>,
     ) -> Result<Self> {
-        let size = element.get(2..).and_then(|digits| digits.parse().ok());
-        let size = size.with_context(|| format!("elements of type `{element}` are not read"))?;
+        let size =
+            element.get(2..).filter(|_| element.is_ascii()).and_then(|digits| digits.parse().ok());
+        let size: usize = size.filter(|&size| size > 0).with_context(|| {
+            format!("elements of type `{element}` are not read; save numbers, or text with `astype(str)`")
+        })?;
+        let size = if element[1..].starts_with('U') { size.saturating_mul(4) } else { size };
         let expected = shape.iter().try_fold(size, |product: usize, &n| product.checked_mul(n));
         ensure!(
             expected == Some(bytes.len()),
@@ -82,6 +86,38 @@ impl Array {
             .collect()
     }
 
+    /// The elements as text, row by row, with whole numbers exact. NaN is empty.
+    pub fn texts(&self) -> Result<Vec<String>> {
+        let size = self.bytes.len() / self.shape.iter().product::<usize>().max(1);
+        let elements = || self.bytes.chunks(size.max(1));
+        let trimmed = |text: String| text.trim_end_matches('\0').to_owned();
+        let words = self.bytes.as_chunks::<8>().0.iter();
+        let stored: Vec<String> = match &self.element[..] {
+            "<i8" => words.map(|&word| i64::from_le_bytes(word).to_string()).collect(),
+            "<u8" => words.map(|&word| u64::from_le_bytes(word).to_string()).collect(),
+            bytes if bytes.starts_with("|S") => {
+                elements().map(|text| trimmed(String::from_utf8_lossy(text).into())).collect()
+            }
+            wide if wide.starts_with("<U") => {
+                let character = |&code: &[u8; 4]| char::from_u32(u32::from_le_bytes(code));
+                let text =
+                    |text: &[u8]| text.as_chunks().0.iter().map(character).collect::<Option<_>>();
+                let texts: Option<_> =
+                    elements().map(|element| text(element).map(trimmed)).collect();
+                texts.context("the text is not Unicode")?
+            }
+            _ => {
+                self.map(|value| if value.is_nan() { String::new() } else { value.to_string() })?
+            }
+        };
+        Ok(match self.shape[..] {
+            [rows, width] if self.column_major => {
+                (0..stored.len()).map(|at| stored[at % width * rows + at / width].clone()).collect()
+            }
+            _ => stored,
+        })
+    }
+
     pub fn labels(&self) -> Result<Labels> {
         Ok(Labels(self.indices()?.into_iter().map(Some).collect()))
     }
@@ -92,15 +128,29 @@ impl Array {
     }
 
     pub fn matrix(&self) -> Result<Sparse> {
-        let [rows, width @ (1..)] = self.shape[..] else {
-            bail!("expected a matrix, found an array of shape {:?}", self.shape);
+        let matrix = self.matrix_with_gaps()?;
+        let gap = (0..matrix.rows()).find(|&row| matrix.row(row).any(|(_, value)| value.is_nan()));
+        gap.map_or(Ok(matrix), |row| bail!("row {row} is not all finite"))
+    }
+
+    /// NaN stays, to mark a missing value.
+    pub fn matrix_with_gaps(&self) -> Result<Sparse> {
+        let [rows, width @ 1..=Sparse::MAX_WIDTH] = self.shape[..] else {
+            bail!(
+                "expected a matrix of 1 to 2^24 columns, found an array of shape {:?}",
+                self.shape
+            );
         };
-        let values = self.reals()?;
-        if !self.column_major {
-            return from_dense(values.chunks(width));
+        let (values, mut matrix) = (self.reals()?, Sparse::new(width));
+        let (down, across) = if self.column_major { (1, rows) } else { (width, 1) };
+        for row in 0..rows {
+            let cells = (0..).zip(values[row * down..].iter().step_by(across).take(width).copied());
+            if let Some((column, value)) = cells.clone().find(|(_, value)| value.is_infinite()) {
+                bail!("row {row}, column {column} is {value}");
+            }
+            matrix.push_row(cells.filter(|&(_, value)| value != 0.0));
         }
-        let row = |row| values[row..].iter().step_by(rows).copied().collect::<Vec<_>>();
-        from_dense((0..rows).map(row))
+        Ok(matrix)
     }
 }
 

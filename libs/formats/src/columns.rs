@@ -12,11 +12,12 @@ use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 use rayon::prelude::*;
 
+use crate::limits::check_unpacked;
 use crate::names::Mentions;
 
 pub struct Columns {
     names: Vec<String>,
-    batches: Vec<RecordBatch>,
+    pub(crate) batches: Vec<RecordBatch>,
 }
 
 impl Columns {
@@ -25,6 +26,12 @@ impl Columns {
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
         let builder =
             ParquetRecordBatchReaderBuilder::try_new_with_options(bytes.clone(), options)?;
+        let file = builder.metadata().file_metadata();
+        let leaves = builder.metadata().row_groups().iter().flat_map(|group| group.columns());
+        let claimed =
+            leaves.map(|leaf| leaf.uncompressed_size().max(leaf.num_values().saturating_mul(4)));
+        let cells = file.num_rows().saturating_mul(file.schema_descr().num_columns() as i64);
+        check_unpacked(claimed.fold(0, i64::saturating_add).max(cells.saturating_mul(4)) as u64)?;
         let names = builder.schema().fields().iter().map(|field| field.name().clone()).collect();
         let batches = builder.with_batch_size(1 << 16).build()?.collect::<Result<_, _>>()?;
         Ok(Self { names, batches })
@@ -39,7 +46,7 @@ impl Columns {
     }
 
     /// The ids in some columns, row by row, in parts.
-    pub fn ids(&self, columns: &[usize]) -> Result<Vec<Mentions>> {
+    pub(crate) fn ids(&self, columns: &[usize]) -> Result<Vec<Mentions>> {
         let part = |(index, batch): (usize, &RecordBatch)| {
             let cells = |&column: &usize| {
                 as_ids(batch.column(column))
@@ -103,6 +110,21 @@ impl Columns {
         Ok(converted)
     }
 
+    /// Each cell of a column of lists of numbers.
+    pub fn lists(&self, name: &str) -> Result<Vec<Vec<f64>>> {
+        let mut cells = Vec::with_capacity(self.rows());
+        for array in self.arrays(name)? {
+            let lists = array
+                .as_list_opt::<i32>()
+                .with_context(|| format!("column `{name}` holds no lists"))?;
+            let values = as_reals(lists.values()).with_context(|| format!("column `{name}`"))?;
+            cells.extend(
+                lists.offsets().windows(2).map(|e| values[e[0] as usize..e[1] as usize].to_vec()),
+            );
+        }
+        Ok(cells)
+    }
+
     /// The cells of a text column; an empty cell is empty text.
     pub fn text(&self, name: &str) -> Result<Vec<&str>> {
         let mut cells = Vec::with_capacity(self.rows());
@@ -140,7 +162,7 @@ fn as_ids(array: &ArrayRef) -> Result<Vec<Option<Id<'_>>>> {
     })
 }
 
-fn as_reals(array: &ArrayRef) -> Result<Vec<f64>> {
+pub(crate) fn as_reals(array: &ArrayRef) -> Result<Vec<f64>> {
     macro_rules! read {
         ($type:ty) => {
             array.as_primitive::<$type>().iter().map(|v| v.map_or(f64::NAN, |v| v as f64)).collect()
@@ -161,6 +183,15 @@ fn as_reals(array: &ArrayRef) -> Result<Vec<f64>> {
         DataType::UInt64 => read!(UInt64Type),
         DataType::Float32 => read!(Float32Type),
         DataType::Float64 => read!(Float64Type),
+        DataType::Float16 => array
+            .as_primitive::<Float16Type>()
+            .iter()
+            .map(|v| v.map_or(f64::NAN, f64::from))
+            .collect(),
+        &DataType::Decimal128(_, scale) => {
+            let unscaled: Vec<f64> = read!(Decimal128Type);
+            unscaled.into_iter().map(|value| value / 10f64.powi(scale.into())).collect()
+        }
         DataType::Utf8 => bail!("holds text, not numbers"),
         other => bail!("holds {other}, not numbers"),
     })

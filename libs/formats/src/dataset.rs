@@ -72,10 +72,7 @@ impl Dataset {
             graph: self.graph.induced(&kept),
             features: self.features.map(|features| features.select_rows(&kept)),
             labels: self.labels.select(&kept),
-            nodes: Nodes {
-                ids: self.nodes.ids.select(&kept),
-                roles: kept.iter().map(|&node| self.nodes.roles[node as usize]).collect(),
-            },
+            nodes: self.nodes.select(&kept),
         }
     }
 }

@@ -1,21 +1,26 @@
 //! Readers and writers of outside files. Readers take bytes, never paths.
 
 mod array;
-mod columns;
+pub mod columns;
 mod dataset;
 pub mod edges;
 pub mod folder;
 pub mod gnn_benchmark;
 pub mod graphsaint;
 pub mod hgcn;
+mod limits;
 pub mod mercator;
 mod names;
+pub mod nodes;
 mod npz;
 mod pickle;
 pub mod planetoid;
 mod sheet;
 mod text;
 pub mod wikics;
+
+#[cfg(test)]
+mod tests;
 
 pub use crate::dataset::{Dataset, Files};
 

@@ -27,6 +27,14 @@ fn plain_number(id: &str) -> Option<u64> {
 }
 
 impl Mentions {
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn of_numbers(ids: impl IntoIterator<Item = u32>) -> Self {
+        Self { keys: ids.into_iter().map(u64::from).collect(), ..Self::default() }
+    }
+
     pub fn push(&mut self, id: &str) {
         let key = plain_number(id).unwrap_or_else(|| {
             let known = self.texts.get_index_of(id);

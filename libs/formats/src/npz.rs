@@ -4,13 +4,11 @@ use std::io::{Cursor, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use npyz::WriterBuilder;
-use renorm_graph::Sparse;
+use renorm_graph::{Sparse, group_by_row};
 use zip::write::SimpleFileOptions;
 
 use crate::array::{Array, csr};
-
-const MAX_MEMBER_BYTES: u64 = 8 << 30;
-const MAX_ROWS: u32 = 1 << 28;
+use crate::limits::{check_declared, check_unpacked};
 
 pub struct Npz<'a>(zip::ZipArchive<Cursor<&'a [u8]>>);
 
@@ -19,11 +17,17 @@ impl<'a> Npz<'a> {
         Ok(Self(zip::ZipArchive::new(Cursor::new(bytes)).context("not an .npz archive")?))
     }
 
+    pub fn names(&self) -> Vec<String> {
+        let name =
+            |index| Some(self.0.name_for_index(index)?.ok()?.strip_suffix(".npy")?.to_owned());
+        (0..self.0.len()).filter_map(name).collect()
+    }
+
     pub fn array(&mut self, name: &str) -> Result<Array> {
         let member = self.0.by_name(&format!("{name}.npy"));
         let member = member.with_context(|| format!("cannot open the array `{name}`"))?;
         let size = member.size();
-        ensure!(size <= MAX_MEMBER_BYTES, "`{name}` unpacks to {size} bytes; the limit is 8 GiB");
+        check_unpacked(size).with_context(|| format!("array `{name}`"))?;
         // One byte more reaches the end of the member, where its checksum is tested.
         Array::read(member.take(size + 1)).with_context(|| format!("array `{name}`"))
     }
@@ -38,16 +42,19 @@ impl<'a> Npz<'a> {
     fn coordinates(&mut self, rows: u32, width: u32) -> Result<Sparse> {
         let (row_of, columns) = (self.array("row")?.indices()?, self.array("col")?.indices()?);
         let values = self.array("data")?.reals()?;
+        check_declared(rows.into(), values.len())?;
         let fits = row_of.len() == columns.len() && row_of.len() == values.len();
         ensure!(fits && row_of.iter().all(|&row| row < rows), "`row` does not fit the matrix");
-        let mut order: Vec<usize> = (0..row_of.len()).collect();
-        order.sort_by_key(|&at| row_of[at]);
-        let offsets: Vec<usize> =
-            (0..=rows).map(|row| order.partition_point(|&at| row_of[at] < row)).collect();
-        let (columns, values): (Vec<_>, Vec<_>) =
-            order.iter().map(|&at| (columns[at], values[at])).unzip();
+        let entries =
+            row_of.iter().copied().zip(columns.iter().copied().zip(values.iter().copied()));
+        let (offsets, entries) = group_by_row(rows as usize, entries);
+        let (columns, values): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
         Sparse::from_csr(width as usize, &offsets, &columns, &values)
     }
+}
+
+pub fn is_npz(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK") && Npz::open(bytes).is_ok_and(|npz| !npz.names().is_empty())
 }
 
 /// Reads what `scipy.sparse.save_npz` writes.
@@ -56,10 +63,13 @@ pub fn read_sparse(bytes: &[u8]) -> Result<Sparse> {
     let format = npz.array("format").context("not saved by scipy.sparse.save_npz")?.ascii();
     let shape = npz.array("shape")?.indices()?;
     let [rows, width] = shape[..] else { bail!("a matrix cannot have the shape {shape:?}") };
-    ensure!(rows <= MAX_ROWS, "{rows} rows; the limit is {MAX_ROWS}");
     match format.as_str() {
         "csr" => npz.compressed("", &shape),
-        "csc" => Ok(npz.compressed("", &[width, rows])?.transposed()),
+        "csc" => {
+            let transposed = npz.compressed("", &[width, rows])?;
+            check_declared(rows.into(), transposed.values().len())?;
+            Ok(transposed.transposed())
+        }
         "coo" => npz.coordinates(rows, width),
         other => bail!("the sparse format {other:?} is not read; save the matrix as CSR"),
     }

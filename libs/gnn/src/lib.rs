@@ -27,7 +27,7 @@ pub use crate::architecture::{Architecture, Model};
 pub use crate::backend::Backend;
 pub use crate::batch::{Batch, ClassWeights, Targets};
 pub use crate::cpu::Cpu;
-pub use crate::network::{activations, infer};
+pub use crate::network::{activations, infer, infer_layers};
 pub use crate::optimizer::{Method, Schedule};
 pub use crate::scaling::{Scaler, Scaling};
 pub use crate::training::{Settings, Snapshot, Trainer};

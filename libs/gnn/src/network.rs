@@ -1,5 +1,7 @@
 //! The layers, written once for every device.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use dfdx::prelude::TensorFromVec;
 use ndarray::{Array2, ArrayD};
@@ -162,7 +164,19 @@ pub fn infer<B: Backend>(
     graph: &Graph,
     features: Sparse,
 ) -> Result<Array2<f32>> {
+    let layers = weights.architecture.layers;
+    Ok(infer_layers(device, weights, graph, features, layers - 1..layers)?.remove(0))
+}
+
+/// The [`activations`] of some layers, from the features as published.
+pub fn infer_layers<B: Backend>(
+    device: &B,
+    weights: &Weights,
+    graph: &Graph,
+    features: Sparse,
+    layers: Range<usize>,
+) -> Result<Vec<Array2<f32>>> {
     let batch =
         Batch::for_inference(device, weights, graph, &weights.scaler.scaling.scale_rows(features))?;
-    activations(device, weights, &batch, weights.architecture.layers - 1)
+    layers.map(|layer| activations(device, weights, &batch, layer)).collect()
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub enum Scaling {
     /// The features as they are.
     Raw,
+    /// Each column's mean subtracted, for features that `read` has scaled.
+    Shifted,
     /// Each row scaled to length 1.
     Unit,
     /// Each row scaled to length 4, then each column's mean subtracted.
@@ -19,7 +21,7 @@ pub enum Scaling {
 impl Scaling {
     pub fn row_length(self) -> Option<f32> {
         match self {
-            Self::Raw => None,
+            Self::Raw | Self::Shifted => None,
             Self::Unit => Some(1.0),
             Self::Centred => Some(4.0),
         }
@@ -51,7 +53,7 @@ impl Scaler {
     /// Also returns the features with their rows scaled.
     pub fn fit(scaling: Scaling, features: Sparse) -> (Self, Sparse) {
         let features = scaling.scale_rows(features);
-        let means = (scaling == Scaling::Centred).then(|| {
+        let means = matches!(scaling, Scaling::Centred | Scaling::Shifted).then(|| {
             let mut sums = vec![0.0; features.width()];
             for (&column, &value) in features.columns().iter().zip(features.values()) {
                 sums[column as usize] += f64::from(value);

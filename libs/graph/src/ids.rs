@@ -22,6 +22,11 @@ impl Ids {
         &self.text[node.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[node]]
     }
 
+    pub fn push(&mut self, id: &str) {
+        self.text += id;
+        self.ends.push(self.text.len());
+    }
+
     pub fn select(&self, nodes: &[u32]) -> Self {
         nodes.iter().map(|&node| self.get(node as usize)).collect()
     }

@@ -46,6 +46,13 @@ impl Nodes {
         Self::named((0..count).collect())
     }
 
+    pub fn select(&self, nodes: &[u32]) -> Self {
+        Self {
+            ids: self.ids.select(nodes),
+            roles: nodes.iter().map(|&node| self.roles[node as usize]).collect(),
+        }
+    }
+
     pub fn named(ids: Ids) -> Self {
         Self { roles: vec![None; ids.len()], ids }
     }

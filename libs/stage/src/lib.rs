@@ -19,10 +19,10 @@ pub use bytes::Bytes;
 
 pub use crate::hash::Hash;
 pub use crate::parameters::{Mistake, Parameters, Value, require};
-pub use crate::source::{Location, Source};
+pub use crate::source::{InFiles, Location, Source};
 pub use crate::stage::{AnyStage, Input, Kind, Needs, Output, Size, Stage};
 pub use crate::table::{Artifact, Table};
-pub use crate::task::{Host, Member, Outputs, Scores, Task};
+pub use crate::task::{Host, Member, Outputs, Program, Scores, Task};
 
 /// A crate's identity: its own source, and what it is built on.
 #[derive(Debug)]

@@ -73,11 +73,13 @@ impl Needs {
         Self { ignored: names.to_vec(), sources: Vec::new() }
     }
 
-    /// The file that a parameter names, under that name. Its content is keyed, and its path is not.
-    pub fn file(parameter: &'static str) -> Self {
-        let location = Location::File { parameter };
-        let source = Source { name: parameter.into(), location, only_for: None };
-        Self { ignored: vec![parameter], sources: vec![source] }
+    /// The files that some parameters name, under those names. Their content is keyed, and their
+    /// paths are not.
+    pub fn files(parameters: impl IntoIterator<Item = &'static str>) -> Self {
+        let ignored: Vec<_> = parameters.into_iter().collect();
+        let source =
+            |&parameter: &&'static str| Source::new(parameter, Location::File { parameter });
+        Self { sources: ignored.iter().map(source).collect(), ignored }
     }
 }
 
@@ -116,6 +118,7 @@ pub trait Stage: Default + Serialize + DeserializeOwned + JsonSchema + Sync + 's
 }
 
 /// A [`Stage`] with its type erased.
+#[derive(Clone, Copy)]
 pub struct AnyStage {
     pub name: &'static str,
     pub code: &'static Code,

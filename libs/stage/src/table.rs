@@ -69,6 +69,11 @@ impl Table {
         self.with_array(name, Arc::new(LargeListArray::new(field, offsets, values, None)))
     }
 
+    /// Adds a column of lists that all have `width` values.
+    pub fn with_rows<T: Number>(self, name: &str, width: usize, values: Vec<T>) -> Self {
+        self.with_lists(name, &(0..=values.len()).step_by(width).collect::<Vec<_>>(), values)
+    }
+
     pub fn with_text(self, name: &str, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
         self.with_array(name, Arc::new(LargeStringArray::from_iter_values(values)))
     }

@@ -5,13 +5,24 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
-use crate::{Artifact, Kind, Output, Table};
+use crate::{Artifact, Kind, Output, Parameters, Table};
 
-/// The engine's services to a running task. None of them can influence its outputs.
+/// A user's program, to run in a new folder that holds the task's files.
+pub struct Program {
+    pub words: Vec<String>,
+    /// Each input, the label of its member if it is gathered, and its Parquet file.
+    pub inputs: Vec<(&'static str, String, Vec<u8>)>,
+    pub outputs: Vec<String>,
+    pub parameters: Parameters,
+}
+
+/// The engine's services to a running task.
 pub trait Host: Sync {
     /// Records the wall time of `work` as a measure.
     fn time(&self, measure: &'static str, work: &mut dyn FnMut());
     fn progress(&self, done: u64, total: u64);
+    /// Returns the bytes of each of the program's outputs.
+    fn execute(&self, program: Program) -> Result<Vec<Bytes>>;
 }
 
 /// One table of an input. A gathered input has several, labelled like `seed=0`.
@@ -54,7 +65,7 @@ impl Task<'_> {
 
 #[derive(Default)]
 pub struct Outputs {
-    pub tables: BTreeMap<&'static str, Table>,
+    pub tables: BTreeMap<String, Table>,
     /// Figures for the task's record and the results.
     pub measures: Vec<(String, f64)>,
     /// Remarks for the user, kept in the task's record.
@@ -62,8 +73,8 @@ pub struct Outputs {
 }
 
 impl Outputs {
-    pub fn with(mut self, output: &'static str, artifact: &impl Artifact) -> Self {
-        self.tables.insert(output, artifact.to_table());
+    pub fn with(mut self, output: &str, artifact: &impl Artifact) -> Self {
+        self.tables.insert(output.into(), artifact.to_table());
         self
     }
 

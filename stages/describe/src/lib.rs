@@ -2,8 +2,10 @@
 
 mod describe;
 mod error;
+mod inspect;
 
 pub use crate::describe::Describe;
 pub use crate::error::TopologyError;
+pub use crate::inspect::Inspect;
 
 renorm_stage::code!();

@@ -17,13 +17,16 @@ const MAX_CELLS: usize = 1 << 30;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Propagate {
+    /// How much a node takes from its neighbours, against its own label.
     alpha: f32,
     steps: u32,
+    /// Whether to keep the probability of every class.
+    probabilities: bool,
 }
 
 impl Default for Propagate {
     fn default() -> Self {
-        Self { alpha: 0.5, steps: 20 }
+        Self { alpha: 0.5, steps: 20, probabilities: false }
     }
 }
 
@@ -80,6 +83,7 @@ impl Propagate {
         Predictions::from_weights(
             classes,
             scores.chunks(width).map(|row| if reached(row) { row } else { &counts }),
+            self.probabilities,
         )
     }
 }

@@ -21,7 +21,7 @@ impl Stage for ReadCoordinates {
     const OUTPUTS: &[Output] = &[Output::new("coordinates", COORDINATES)];
 
     fn needs(&self) -> Needs {
-        Needs::file("file")
+        Needs::files(["file"])
     }
 
     fn run(&self, task: &Task) -> Result<Outputs> {

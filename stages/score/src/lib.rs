@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 use renorm_graph::{Labels, Predictions, kind};
-use renorm_stage::{Code, Input, Output, Outputs, Scores, Stage, Task};
+use renorm_stage::{Code, Input, Kind, Output, Outputs, Scores, Stage, Table, Task};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ impl Stage for Score {
         Input::new("predictions", &[kind::PREDICTIONS]),
         Input::new("labels", &[kind::TEST_LABELS, kind::TRAINING_LABELS]),
     ];
-    const OUTPUTS: &[Output] = &[Scores::OUTPUT];
+    const OUTPUTS: &[Output] = &[Scores::OUTPUT, Output::new("classes", Kind::TABLE)];
 
     fn run(&self, task: &Task) -> Result<Outputs> {
         let predicted = task.input::<Predictions>("predictions")?.labels;
@@ -30,35 +30,49 @@ impl Stage for Score {
             "the predictions and labels are of different graphs"
         );
         ensure!(labels.known().next().is_some(), "there are no labels to score against");
-        let (accuracy, macro_f1) =
-            measure(labels.known().map(|(node, truth)| (predicted[node as usize], truth)));
-        Ok(Scores::from_iter([("accuracy", accuracy), ("macro_f1", macro_f1)]).into())
+        let tallies = tally(labels.known().map(|(node, truth)| (predicted[node as usize], truth)));
+        let column = |count: fn(&Tally) -> u32| tallies.values().map(count).collect();
+        let classes = Table::default()
+            .with("class", tallies.keys().copied().collect())
+            .with("true", column(|tally| tally.truths))
+            .with("predicted", column(|tally| tally.predictions))
+            .with("hits", column(|tally| tally.hits));
+        let (accuracy, macro_f1) = measure(&tallies);
+        Ok(Outputs::from(Scores::from_iter([("accuracy", accuracy), ("macro_f1", macro_f1)]))
+            .with("classes", &classes))
     }
 }
 
-/// As in scikit-learn, F1 is averaged over the classes that are either true or predicted.
-fn measure(predicted_and_true: impl Iterator<Item = (u32, u32)>) -> (f64, f64) {
-    // F1 = 2 hits / mentions, where a class is mentioned by each prediction and each truth.
-    let mut hits_and_mentions: BTreeMap<u32, (f64, f64)> = BTreeMap::new();
-    let (mut hits, mut total) = (0.0, 0.0);
+#[derive(Default)]
+struct Tally {
+    truths: u32,
+    predictions: u32,
+    hits: u32,
+}
+
+fn tally(predicted_and_true: impl Iterator<Item = (u32, u32)>) -> BTreeMap<u32, Tally> {
+    let mut tallies: BTreeMap<u32, Tally> = BTreeMap::new();
     for (predicted, truth) in predicted_and_true {
-        let hit = f64::from(predicted == truth);
-        (hits, total) = (hits + hit, total + 1.0);
-        for class in [predicted, truth] {
-            let (doubled_hits, mentions) = hits_and_mentions.entry(class).or_default();
-            (*doubled_hits, *mentions) = (*doubled_hits + hit, *mentions + 1.0);
-        }
+        tallies.entry(predicted).or_default().predictions += 1;
+        let tally = tallies.entry(truth).or_default();
+        (tally.truths, tally.hits) = (tally.truths + 1, tally.hits + u32::from(predicted == truth));
     }
-    let f1: f64 =
-        hits_and_mentions.values().map(|(doubled_hits, mentions)| doubled_hits / mentions).sum();
-    (hits / total, f1 / hits_and_mentions.len() as f64)
+    tallies
+}
+
+/// As in scikit-learn, F1 is averaged over the classes that are either true or predicted.
+fn measure(tallies: &BTreeMap<u32, Tally>) -> (f64, f64) {
+    let sum = |term: fn(&Tally) -> f64| tallies.values().map(term).sum::<f64>();
+    let f1 = sum(|t| 2.0 * f64::from(t.hits) / (f64::from(t.truths) + f64::from(t.predictions)));
+    (sum(|t| t.hits.into()) / sum(|t| t.truths.into()), f1 / tallies.len() as f64)
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_class_that_is_only_predicted_counts_as_zero() {
-        let (accuracy, f1) = super::measure([(0, 0), (0, 0), (0, 1), (1, 1), (9, 1)].into_iter());
+        let (accuracy, f1) =
+            super::measure(&super::tally([(0, 0), (0, 0), (0, 1), (1, 1), (9, 1)].into_iter()));
         assert_eq!((accuracy, f1), (0.6, (0.8 + 0.5 + 0.0) / 3.0));
     }
 }

@@ -39,8 +39,11 @@ impl Stage for Split {
         Input::new("labels", &[kind::LABELS, kind::TRAINING_LABELS]),
         Input::new("nodes", &[kind::NODES]),
     ];
-    const OUTPUTS: &[Output] =
-        &[Output::new("train", kind::TRAINING_LABELS), Output::new("test", kind::TEST_LABELS)];
+    const OUTPUTS: &[Output] = &[
+        Output::new("train", kind::TRAINING_LABELS),
+        Output::new("test", kind::TEST_LABELS),
+        Output::optional("validation", kind::TEST_LABELS),
+    ];
 
     fn check(&self) -> Result<(), Mistake> {
         require(self.train > 0.0 && self.train <= 1.0, "train", "a share above 0 and at most 1")
@@ -56,6 +59,7 @@ impl Stage for Split {
     fn run(&self, task: &Task) -> Result<Outputs> {
         let labels: Labels = task.input("labels")?;
         ensure!(labels.known().next().is_some(), "no node has a label");
+        let mut outputs = Outputs::default();
         let [train, test] = match self.method {
             Method::Random => labels.split(self.train, Random::new(self.seed, Self::NAME)),
             Method::Published => {
@@ -66,9 +70,11 @@ impl Stage for Split {
                 );
                 ensure!(roles.contains(&Some(Role::Train)), "the dataset has no published split");
                 let with = |role| (0..).zip(&roles).filter(move |&(_, &own)| own == Some(role));
-                [Role::Train, Role::Test].map(|role| labels.only(with(role).map(|(node, _)| node)))
+                let only = |role| labels.only(with(role).map(|(node, _)| node));
+                outputs = outputs.with("validation", &only(Role::Validation));
+                [Role::Train, Role::Test].map(only)
             }
         };
-        Ok(Outputs::default().with("train", &train).with("test", &test))
+        Ok(outputs.with("train", &train).with("test", &test))
     }
 }

@@ -45,7 +45,11 @@ pub fn read(text: &str, options: &Options) -> Result<Listed> {
     let titles = first - usize::from(layout.header.is_some());
     let title = |row: &(usize, _)| format!("line {} is taken as a title", sheet.line(row.0));
     let notes = sample[..titles].iter().map(title).chain(ignored_columns(layout.width)).collect();
-    Ok(Listed { ends: parts.into_iter().map(|part| part.ends).collect(), notes })
+    Ok(Listed {
+        ends: parts.into_iter().map(|part| part.ends).collect(),
+        notes,
+        ..Listed::default()
+    })
 }
 
 #[derive(Default)]

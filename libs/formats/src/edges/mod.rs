@@ -1,17 +1,24 @@
 //! A graph from a file of edges, under the file's own ids.
 
+mod declared;
 mod delimited;
+mod gml;
+mod graphml;
 mod layout;
+mod matrix;
+mod matrix_market;
+mod pajek;
 mod parquet;
 
 use std::collections::HashMap;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use renorm_graph::{Graph, Ids};
 
+pub(crate) use self::declared::Attributes;
 use crate::names::{self, Mentions};
-use crate::text;
+use crate::{array, npz, text};
 
 /// Usual names for the two ends of an edge, in lower case and without punctuation.
 const END_NAMES: [[&str; 2]; 16] = [
@@ -42,6 +49,8 @@ pub struct Options {
     pub ends: Option<[String; 2]>,
     /// Accepts a few ids that are not numbers among many that are.
     pub text_ids: bool,
+    /// In GML and Pajek, calls nodes by their numbers even if all have different labels.
+    pub numbered: bool,
 }
 
 impl Options {
@@ -59,27 +68,101 @@ impl Options {
 pub struct Edges {
     pub graph: Graph,
     pub ids: Ids,
+    /// The edges as listed, and how many of those were loops.
+    pub records: usize,
+    pub loops: usize,
     /// What was done to the input.
     pub notes: Vec<String>,
 }
 
-/// What a reader found: two mentions for each row.
+impl Edges {
+    /// `new` are distinct, and none of them is a node yet.
+    pub(crate) fn add_nodes(&mut self, new: &[&str]) {
+        let mut all: Vec<(&str, bool)> = self.ids.iter().map(|id| (id, true)).collect();
+        all.extend(new.iter().map(|&id| (id, false)));
+        all.sort_by_key(|&(id, _)| (id.len(), id));
+        let place: Vec<u32> =
+            (0..).zip(&all).filter(|(_, node)| node.1).map(|(place, _)| place).collect();
+        let moved = self.graph.edges().map(|(a, b)| (place[a as usize], place[b as usize]));
+        (self.graph, self.ids) =
+            (Graph::from_edges(all.len(), moved), all.iter().map(|node| node.0).collect());
+    }
+}
+
+/// What a reader found.
+#[derive(Default)]
 struct Listed {
+    /// Two mentions for each edge.
     ends: Vec<Mentions>,
+    /// The nodes that the file declares, linked or not.
+    declared: Mentions,
+    attributes: Option<Attributes>,
     notes: Vec<String>,
+}
+
+const DIRECTED: &str = "the directions of edges are dropped";
+const WEIGHTED: &str = "the weights of edges are ignored";
+
+impl Listed {
+    fn noting(mut self, directed: bool, weighted: bool) -> Self {
+        let notes = [directed.then_some(DIRECTED), weighted.then_some(WEIGHTED)];
+        self.notes.extend(notes.into_iter().flatten().map(String::from));
+        self
+    }
+}
+
+/// `None` for plain rows of text.
+fn read_graph_file(text: &str, options: &Options) -> Option<Result<Listed>> {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let starts = |line: &str, word: &str| {
+        line.get(..word.len()).is_some_and(|s| s.eq_ignore_ascii_case(word))
+    };
+    let first = lines.clone().find(|line| !line.starts_with(['#', '%'])).unwrap_or_default();
+    Some(
+        if starts(text.trim_start(), "%%MatrixMarket") || starts(text.trim_start(), "%MatrixMarket")
+        {
+            matrix_market::read(text)
+        } else if ["<?xml", "<graphml", "<!"].iter().any(|word| starts(first, word)) {
+            graphml::read(text)
+        } else if ["*vertices", "*network"].iter().any(|word| starts(first, word)) {
+            pajek::read(text, options)
+        } else if gml::is_gml(text) {
+            gml::read(text, options)
+        } else {
+            return None;
+        },
+    )
+}
+
+/// The attributes of the nodes, if the text is a graph file.
+pub(crate) fn attributes(text: &str, options: &Options) -> Result<Option<Attributes>> {
+    let listed = read_graph_file(text, options).transpose()?;
+    listed
+        .map(|listed| listed.attributes.context("the file has no attributes of nodes"))
+        .transpose()
 }
 
 /// The format is told from the content, whatever the file is called.
 pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
-    let bytes = text::unpack(bytes)?;
-    let Listed { ends, mut notes } = match bytes.starts_with(b"PAR1") {
-        true => parquet::read(&bytes, options)?,
-        false => delimited::read(&text::decode(&bytes)?, options)?,
+    let (bytes, mut check) = (text::unpack(bytes)?, false);
+    let Listed { mut ends, declared, mut notes, .. } = if bytes.starts_with(b"PAR1") {
+        parquet::read(&bytes, options)?
+    } else if bytes.starts_with(array::MAGIC) || npz::is_npz(&bytes) {
+        matrix::read(&bytes)?
+    } else {
+        let text = text::decode(&bytes)?;
+        read_graph_file(&text, options).unwrap_or_else(|| {
+            check = !options.text_ids;
+            delimited::read(&text, options)
+        })?
     };
-    let (ids, nodes) = names::number(&ends)?;
+    let mentions: usize = ends.iter().map(Mentions::len).sum();
+    ensure!(mentions > 0, "there are no edges");
+    ends.push(declared);
+    let (ids, mut nodes) = names::number(&ends)?;
     drop(ends);
-    ensure!(!ids.is_empty(), "there are no edges");
-    if !options.text_ids {
+    nodes.truncate(mentions);
+    if check {
         check_spellings(&ids)?;
     }
     let pairs = nodes.as_chunks().0.iter().map(|&[a, b]| (a, b));
@@ -88,7 +171,7 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
     let repeats = rows - loops - graph.edge_count();
     notes.extend((loops > 0).then(|| format!("loops dropped: {loops}")));
     notes.extend((repeats > 0).then(|| format!("repeated or reversed edges merged: {repeats}")));
-    Ok(Edges { graph, ids, notes })
+    Ok(Edges { graph, ids, records: rows, loops, notes })
 }
 
 /// A column with a gap is saved as real numbers, and the other as whole ones. Taken as written,
@@ -102,7 +185,7 @@ fn check_spellings(ids: &Ids) -> Result<()> {
     };
     let reals: HashMap<String, &str> =
         ids.iter().filter(real).filter_map(|id| Some((whole(id)?, id))).collect();
-    match ids.iter().find_map(|id| reals.get_key_value(id)) {
+    match ids.iter().filter(|_| !reals.is_empty()).find_map(|id| reals.get_key_value(id)) {
         Some((whole, real)) => bail!(
             "the ids {whole:?} and {real:?} both occur; save both columns as whole numbers, or if \
              these are two nodes, set `text_ids`"
@@ -113,11 +196,7 @@ fn check_spellings(ids: &Ids) -> Result<()> {
 
 /// The columns of the two ends: those that `options` names, or else those with usual names.
 fn named_ends(header: &[String], options: &Options) -> Option<[usize; 2]> {
-    let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
-    let find = |name: &str| {
-        let exact = header.iter().position(|found| found == name);
-        exact.or_else(|| header.iter().position(|found| plain(found) == plain(name)))
-    };
+    let find = |name: &str| text::find_column(header, name);
     match options.names() {
         Some([a, b]) => Some([find(a)?, find(b)?]),
         None => END_NAMES.iter().find_map(|[a, b]| Some([find(a)?, find(b)?])),
@@ -140,8 +219,7 @@ fn ends_under(header: &[String], options: &Options) -> Result<[usize; 2]> {
     let first = usize::from(wide && (name.is_empty() || name == "unnamed: 0"));
     let no_end = ["id", "index", "edge", "edge_id", "weight", "count", "time", "timestamp"];
     let row_id = wide && no_end.contains(&name.as_str());
-    let names =
-        header.iter().take(20).map(|name| text::quoted(name)).collect::<Vec<_>>().join(", ");
+    let names = text::listed(header);
     ensure!(
         options.ends.is_none() && header.len() >= 2 && !row_id,
         "cannot tell the two ends among the columns {names}; name them with `source` and `target`"

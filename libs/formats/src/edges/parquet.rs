@@ -9,5 +9,9 @@ use crate::columns::Columns;
 pub fn read(bytes: &Bytes, options: &Options) -> Result<Listed> {
     let columns = Columns::read(bytes)?;
     let ends = columns.ids(&ends_under(columns.names(), options)?)?;
-    Ok(Listed { ends, notes: ignored_columns(columns.names().len()).into_iter().collect() })
+    Ok(Listed {
+        ends,
+        notes: ignored_columns(columns.names().len()).into_iter().collect(),
+        ..Listed::default()
+    })
 }

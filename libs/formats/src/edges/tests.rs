@@ -113,10 +113,6 @@ fn other_layouts_of_a_graph_are_not_taken_for_edges() {
         (file("from to\n", |n, a, b| format!("{n} {a} {b}")), "the header has 2 names"),
         (file("weight,a,b\n", |n, a, b| format!("{n},{a},{b}")), "cannot tell the two ends"),
         (file("11 12\n", |_, a, b| format!("{a} {b}")), "the number of the other rows"),
-        (
-            file("%%MatrixMarket\n11 11 12\n", |_, a, b| format!("{a} {b}")),
-            "the number of the other rows",
-        ),
         (file("gene1,gene2\n", |_, a, b| format!("gene1{a},gene1{b}")), "occur nowhere else"),
         (file("x,y\n", |_, a, b| format!("n{a},n{b}")), "occur nowhere else"),
     ] {
@@ -140,7 +136,7 @@ fn options_settle_what_a_file_leaves_open() {
 #[test]
 fn a_long_file_is_read_in_pieces_with_the_right_lines() {
     let text: String = (0..300_000).map(|n| format!("n{n} n{}\n", n + 1)).collect();
-    let Edges { graph, ids, notes } = read(&text.clone().into(), &Options::default()).unwrap();
+    let Edges { graph, ids, notes, .. } = read(&text.clone().into(), &Options::default()).unwrap();
     assert!(graph.edges().eq((0..300_000).map(|n| (n, n + 1))) && notes.is_empty());
     assert_eq!(ids.get(123_456), "n123456");
     assert!(edges(text + "n5\n").starts_with("line 300001:"));

@@ -128,6 +128,11 @@ pub fn rough_order(graph: &Graph, random: Random) -> Result<Vec<u32>> {
     Ok(embed(graph, options, &|_, _| ())?.coordinates.order())
 }
 
+/// The β that [`embed`] would infer. `common` is from [`structure::common_neighbours`].
+pub fn inferred_beta(graph: &Graph, common: &[u32]) -> f64 {
+    Mixture::of(graph).beta_for(beta::observed_clustering(graph, common), BETA_RANGE)
+}
+
 fn first_order(
     graph: &Graph,
     options: &Options,

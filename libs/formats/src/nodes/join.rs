@@ -1,0 +1,181 @@
+//! Places the rows of a table on a graph's nodes, by id.
+
+use anyhow::{Result, bail, ensure};
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use renorm_graph::Ids;
+
+use super::rows::Rows;
+use crate::sheet::is_digits;
+use crate::text::{column_named, find_column, listed, plain, quoted};
+
+/// Usual names for a column of ids, in their plain form.
+const ID_NAMES: [&str; 9] =
+    ["id", "nodeid", "node", "vertexid", "vertex", "nodename", "name", "key", "uid"];
+
+pub fn is_id_name(name: &str) -> bool {
+    name.len() < 16 && ID_NAMES.contains(&&plain(name)[..])
+}
+
+/// pandas and R write row numbers first, under such a name.
+pub fn is_row_numbers(name: &str) -> bool {
+    ["", "unnamed0", "index"].contains(&&plain(name)[..])
+}
+
+/// The id of each row of a table.
+pub struct Keyed<'a> {
+    pub ids: Ids,
+    /// Where a row is, as in `line 7`.
+    pub spell: Box<dyn Fn(usize) -> String + 'a>,
+}
+
+impl Keyed<'_> {
+    /// Refuses an id that comes again in a row that is not the `same`, and counts the others.
+    pub fn check_repeats(&self, same: impl Fn(usize, usize) -> bool) -> Result<Option<String>> {
+        let (ids, mut rows) = (&self.ids, (0..self.ids.len()).collect::<Vec<_>>());
+        rows.par_sort_by_key(|&row| order(ids.get(row)));
+        let repeats =
+            || rows.windows(2).filter(|pair| self.ids.get(pair[0]) == self.ids.get(pair[1]));
+        if let Some(&[first, row]) =
+            repeats().filter(|pair| !same(pair[0], pair[1])).min_by_key(|pair| pair[1])
+        {
+            let (id, [first, row]) = (quoted(self.ids.get(row)), [first, row].map(&self.spell));
+            bail!("{row}: the id {id} is on {first} too, with different values");
+        }
+        Ok(Some(repeats().count())
+            .filter(|&n| n > 0)
+            .map(|n| format!("repeated rows dropped: {n}")))
+    }
+}
+
+/// How a graph's ids are sorted.
+fn order(id: &str) -> (usize, &str) {
+    (id.len(), id)
+}
+
+/// A graph's ids.
+#[derive(Clone, Copy)]
+pub struct Index<'a>(pub &'a Ids);
+
+pub struct Matched<'a> {
+    /// The row of each node.
+    pub rows: Vec<Option<u32>>,
+    /// The distinct ids that the graph lacks.
+    pub strangers: Vec<&'a str>,
+}
+
+impl Index<'_> {
+    pub fn has(self, id: &str) -> bool {
+        self.find(id, 0).is_some()
+    }
+
+    /// Tables are often sorted, so `guess` is tried first.
+    fn find(self, id: &str, guess: usize) -> Option<usize> {
+        let (mut low, mut high) = (0, self.0.len());
+        let mut middle = guess.min(high.checked_sub(1)?);
+        while low < high {
+            match order(self.0.get(middle)).cmp(&order(id)) {
+                std::cmp::Ordering::Less => low = middle + 1,
+                std::cmp::Ordering::Greater => high = middle,
+                std::cmp::Ordering::Equal => return Some(middle),
+            }
+            middle = low.midpoint(high);
+        }
+        None
+    }
+
+    /// The column that is named, or else the one that looks most like the graph's ids.
+    pub fn id_column(self, rows: &dyn Rows, named: Option<&str>) -> Result<usize> {
+        let names = rows.names();
+        ensure!(names.len() > 1, "there is only one column; expected ids and at least one more");
+        if let Some(name) = named {
+            return column_named(names, name);
+        }
+        let sample = rows.sample()?;
+        let fits = |column: &usize| {
+            let known: HashSet<&str> =
+                sample.iter().map(|row| &row[*column][..]).filter(|id| self.has(id)).collect();
+            2 * known.len() > sample.len()
+        };
+        let by_name = || ID_NAMES.iter().filter_map(|name| find_column(names, name));
+        let has_header = names.iter().any(|name| !name.is_empty());
+        let ends_in_id =
+            || (0..names.len()).filter(|&column| plain(&names[column]).ends_with("id"));
+        let any = |column: &usize| sample.iter().any(|row| self.has(&row[*column]));
+        if let Some(column) =
+            by_name().find(fits).or_else(|| by_name().find(any)).or_else(|| ends_in_id().find(fits))
+        {
+            return Ok(column);
+        }
+        if has_header && is_row_numbers(&names[0]) && fits(&0) && fits(&1) && names.len() > 2 {
+            bail!(
+                "the ids may be the row numbers or the column {}; name one with `id_column`",
+                quoted(&names[1])
+            );
+        }
+        // A column of whole numbers may hit numeric ids by chance, so names and the first place come first.
+        let worded =
+            |column: &usize| *column <= 1 || sample.iter().any(|row| !is_digits(&row[*column]));
+        let by_content = (0..names.len())
+            .filter(worded)
+            .find(fits)
+            .filter(|_| !any(&0) || is_row_numbers(&names[0]) && has_header);
+        Ok(by_content.or(by_name().next()).unwrap_or(0))
+    }
+
+    /// The id of the first row of a matrix that has no ids: 0, or 1 if the graph's ids need that.
+    pub fn first_of_rows(self, rows: usize) -> Result<usize> {
+        let number = |id: &str| {
+            id.parse::<usize>()
+                .ok()
+                .filter(|_| is_digits(id) && (id == "0" || !id.starts_with('0')))
+        };
+        let first = usize::from(!self.has("0") && self.has(&rows.to_string()));
+        match self.0.iter().find(|id| number(id).is_none_or(|id| id >= first + rows)) {
+            None => Ok(first),
+            Some(id) => bail!(
+                "its {rows} rows have no ids, and the node {} is not the number of one; save a table \
+                 with a column of ids, or an .npz with an array `ids`",
+                quoted(id)
+            ),
+        }
+    }
+
+    pub fn matched<'t>(self, ids: &'t Ids) -> Result<Matched<'t>> {
+        let nodes: Vec<Option<u32>> = (0..ids.len())
+            .into_par_iter()
+            .map(|row| Some(self.find(ids.get(row), row)? as u32))
+            .collect();
+        let (mut rows, mut strangers) = (vec![None; self.0.len()], Vec::new());
+        for (row, node) in nodes.into_iter().enumerate() {
+            match node {
+                Some(node) => rows[node as usize] = Some(row as u32),
+                None => strangers.push(ids.get(row)),
+            }
+        }
+        ensure!(
+            strangers.len() < ids.len(),
+            "the two share no ids: the first has {}, and the second {}",
+            listed(self.0.iter().take(3)),
+            listed(ids.iter().take(3))
+        );
+        strangers.sort_unstable_by_key(|id| order(id));
+        strangers.dedup();
+
+        // A spreadsheet turns `007` into `7`, and then only the longer ids still match.
+        let loose = |id: &str| id.trim_start_matches('0').trim_end_matches(".0").to_lowercase();
+        let loosely: HashMap<String, &str> = strangers.iter().map(|&id| (loose(id), id)).collect();
+        let unmatched =
+            self.0.iter().zip(&rows).filter(|(_, row)| row.is_none() && !loosely.is_empty());
+        if let Some((own, other)) =
+            unmatched.filter_map(|(id, _)| Some((id, loosely.get(&loose(id))?))).next()
+        {
+            bail!(
+                "the first has the id {} and the second {}; ids must be written alike",
+                quoted(own),
+                quoted(other)
+            );
+        }
+        Ok(Matched { rows, strangers })
+    }
+}

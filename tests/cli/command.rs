@@ -1,0 +1,89 @@
+//! The `command` stage, with shell scripts that pass Parquet files on.
+
+use crate::fixture::Project;
+
+/// Defines `path NAME`, which gives the file of an input or output.
+const PRELUDE: &str = r#"path() { sed "s/.*\"$1\":\"\([^\"]*\)\".*/\1/" "$RENORM_TASK"; }"#;
+
+fn project(entry: &str, script: &str) -> Project {
+    let mut project = Project::with_pipeline(&format!(
+        "stages:
+  generate: {{nodes: 100}}
+  split: {{labels: generate}}
+  propagate: {{graph: generate, labels: split.train}}
+  mine: {{uses: command, run: [sh, mine.sh], outputs: {{guess: predictions}}, {entry}}}
+  score: {{predictions: mine, labels: split.test}}
+"
+    ));
+    project.write("mine.sh", format!("{PRELUDE}\n{script}\n"));
+    project.environment.push(("PATH", std::env::var("PATH").unwrap()));
+    project
+}
+
+const COPY: &str = r#"cp "$(path given)" "$(path guess)""#;
+
+#[test]
+fn the_script_its_code_its_lock_and_its_parameters_are_in_the_key() {
+    let project =
+        project("inputs: {given: propagate}, code: lib, params: {depth: 1}", ". lib/deep/copy.sh");
+    project.write("lib/deep/copy.sh", COPY);
+    project.write("requirements.txt", "numpy==1");
+    project.ran("");
+    project.write("lib/__pycache__/junk", "");
+    project.write("notes.txt", "");
+    assert_eq!(project.ran(""), "");
+    for file in ["mine.sh", "lib/deep/copy.sh", "requirements.txt"] {
+        project.write(file, project.read(file) + "\n");
+        project.ok("status").says(&[&format!("file changed: {file}")]);
+        assert_eq!(project.ran(""), "mine:1");
+    }
+    assert_eq!(project.ran("--set mine.depth=1,2"), "mine:1");
+    project.fails("verify --recompute", 1, &["needs --run-commands"]);
+    project.ok("verify --recompute --run-commands");
+}
+
+#[test]
+fn undeclared_code_is_not_found_and_parameters_meet_no_shell() {
+    let project = project(
+        "inputs: {given: propagate}, params: {text: '`touch made`; exit 0'}",
+        "cat $RENORM_TASK; . ./helper.sh",
+    );
+    project.write("helper.sh", COPY);
+    project.fails(
+        "run",
+        1,
+        &["sees only the files", "helper.sh", r#""params":{"text":"`touch made`; exit 0"}"#],
+    );
+    assert!(!project.path("made").exists() && project.records("command").is_empty());
+}
+
+#[test]
+fn outputs_are_checked_before_they_are_published() {
+    for (entry, script, phrase) in [
+        ("", "true", "did not write its output `guess`"),
+        ("", r#"echo text > "$(path guess)""#, "`guess` is no valid predictions"),
+        ("inputs: {given: split.train}", COPY, "it has 60 rows, but there are 100 nodes"),
+    ] {
+        let project = project(entry, script);
+        project.fails("run", 1, &[phrase]);
+        assert!(project.records("command").is_empty());
+    }
+}
+
+#[test]
+fn mistakes_in_the_entry_are_refused() {
+    for (entry, phrase) in [
+        ("inputs: {labels: split.test}", "not test labels"),
+        ("inputs: {labels: generate.labels}", "not labels"),
+        ("code: missing", "missing: No such file"),
+        ("inputs: {a: propagate}, params: {a: 1}", "has that name already"),
+        ("input: {}", "did you mean `inputs`"),
+    ] {
+        project(entry, COPY).fails("run", 2, &[phrase, "pipeline.yaml:5"]);
+    }
+    Project::with_pipeline("stages: {command: {run: python x.py}}").fails(
+        "run",
+        2,
+        &["`run` must be a list"],
+    );
+}
