@@ -197,7 +197,7 @@ fn a_large_graph_trains_small_at_a_level_that_validation_picks() {
         "--edges data/edges.parquet --features data/features.npz --labels data/nodes.parquet";
     let report = project.ok(&format!("fit {files} -o model --epochs 40 --json")).json();
     let candidates = report["candidates"].as_array().unwrap();
-    assert_eq!(candidates.iter().map(|c| &c["level"]).collect::<Vec<_>>(), [2, 4]);
+    assert_eq!(candidates.iter().map(|c| &c["level"]).collect::<Vec<_>>(), [2, 4, 2, 4]);
     let best = candidates.iter().max_by(|a, b| {
         a["validation_accuracy"].as_f64().partial_cmp(&b["validation_accuracy"].as_f64()).unwrap()
     });

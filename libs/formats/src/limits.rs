@@ -29,7 +29,7 @@ pub fn check_unpacked(bytes: u64) -> Result<()> {
 
 /// For a count of nodes or rows that a file only declares.
 pub fn check_declared(count: u64, entries: usize) -> Result<usize> {
-    let most = (1_000_000 + 100 * entries as u64).min(1 << 31);
+    let most = (1_000_000 + 100 * entries as u64).min(999_999_999);
     ensure!(
         count <= most,
         "it declares {count} nodes but has {entries} entries; the limit is a million, and 100 for each entry"

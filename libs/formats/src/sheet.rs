@@ -1,5 +1,7 @@
 //! Text in rows and columns, whatever separates them.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 
 use crate::text::line_at;
@@ -81,16 +83,17 @@ impl<'a> Sheet<'a> {
     }
 
     /// The text from byte `start` on, cut between rows.
-    pub fn pieces(&self, mut start: usize) -> Vec<std::ops::Range<usize>> {
-        // A quoted cell may hold a line end.
-        let size = if self.text[start..].contains('"') { self.text.len() } else { PIECE };
-        let mut pieces = Vec::new();
-        while start < self.text.len() {
-            let rest = self.text.as_bytes().get(start + size..).unwrap_or_default();
-            let end = rest
-                .iter()
-                .position(|&b| b == b'\n')
-                .map_or(self.text.len(), |at| start + size + at + 1);
+    pub fn pieces(&self, mut start: usize) -> Vec<Range<usize>> {
+        let (bytes, mut pieces) = (self.text.as_bytes(), Vec::new());
+        while start < bytes.len() {
+            let (mut end, mut quotes, mut least) = (start, 0, start + PIECE);
+            // A quoted cell may hold a line end.
+            while end < bytes.len() && (end == start || quotes % 2 == 1) {
+                let newline = bytes.get(least..).and_then(|rest| memchr::memchr(b'\n', rest));
+                least = newline.map_or(bytes.len(), |at| least + at + 1);
+                quotes += memchr::memchr_iter(b'"', &bytes[end..least]).count();
+                end = least;
+            }
             pieces.push(start..end);
             start = end;
         }
@@ -100,31 +103,46 @@ impl<'a> Sheet<'a> {
     /// Shows `visit` each row of a piece that has any text, until it returns false.
     pub fn rows(
         &self,
-        piece: std::ops::Range<usize>,
+        piece: Range<usize>,
         mut visit: impl FnMut(Row) -> Result<bool>,
     ) -> Result<()> {
-        let (mut at, mut cells) = (piece.start, Vec::new());
-        while at < piece.end {
-            let rest = &self.text[at..piece.end];
-            let end = rest.bytes().position(|b| b == b'\n' || b == b'"').unwrap_or(rest.len());
-            let (length, more);
-            if rest.as_bytes().get(end) == Some(&b'"') && !starts_comment(rest) {
-                let record;
-                (record, length) = self.quoted_row(at, rest)?;
-                let cells: Vec<&str> = record.iter().map(String::as_str).collect();
-                more = show(at, &cells, &mut visit)?;
-            } else {
-                length = rest[end..].find('\n').map_or(rest.len(), |newline| end + newline + 1);
-                cells.clear();
-                match self.separator {
-                    Some(byte) => cells.extend(rest[..length].split(byte as char).map(str::trim)),
-                    None => cells.extend(rest[..length].split_ascii_whitespace()),
-                }
-                more = show(at, &cells, &mut visit)?;
-            }
-            at = if more { at + length } else { piece.end };
+        let (mut at, mut cells) = (Some(piece.start), Vec::new());
+        while let Some(start) = at.filter(|&at| at < piece.end) {
+            at = self.row(start..piece.end, &mut cells, &mut visit)?;
         }
         Ok(())
+    }
+
+    /// The same for the first row only. Returns where the next starts, unless `visit` says to stop.
+    pub fn row(
+        &self,
+        Range { start: at, end }: Range<usize>,
+        cells: &mut Vec<&'a str>,
+        visit: &mut impl FnMut(Row) -> Result<bool>,
+    ) -> Result<Option<usize>> {
+        let rest = &self.text[at..end];
+        let end = memchr::memchr2(b'\n', b'"', rest.as_bytes()).unwrap_or(rest.len());
+        let quoted = rest.as_bytes().get(end) == Some(&b'"') && !starts_comment(rest);
+        let length = rest[end..].find('\n').map_or(rest.len(), |newline| end + newline + 1);
+        cells.clear();
+        match self.separator {
+            Some(byte) => split(&rest[..length], byte, cells),
+            None => cells.extend(rest[..length].split_ascii_whitespace()),
+        }
+        // Most quotes only stand round a cell that would do without them.
+        let unquote = |cell: &mut &'a str| {
+            *cell = cell
+                .strip_prefix('"')
+                .and_then(|cell| cell.strip_suffix('"'))
+                .map_or(cell, str::trim);
+            !cell.contains('"') && (self.separator.is_some() || !cell.is_empty())
+        };
+        if quoted && !cells.iter_mut().all(unquote) {
+            let (record, length) = self.quoted_row(at, rest)?;
+            let cells: Vec<&str> = record.iter().map(String::as_str).collect();
+            return Ok(show(at, &cells, visit)?.then_some(at + length));
+        }
+        Ok(show(at, cells, visit)?.then_some(at + length))
     }
 
     /// The cells of the row with which `rest` starts, and its length.
@@ -160,6 +178,23 @@ impl<'a> Sheet<'a> {
             Ok(rows.len() < SAMPLE_ROWS)
         })?;
         Ok(rows)
+    }
+}
+
+/// Cells are short, so a plain loop beats a search for each separator.
+fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
+    let mut start = 0;
+    for (end, _) in
+        line.bytes().chain([separator]).enumerate().filter(|&(_, byte)| byte == separator)
+    {
+        let cell = &line[start..end];
+        let bare = cell
+            .bytes()
+            .next()
+            .zip(cell.bytes().last())
+            .is_some_and(|(a, z)| a.is_ascii_graphic() && z.is_ascii_graphic());
+        cells.push(if bare { cell } else { cell.trim() });
+        start = end + 1;
     }
 }
 

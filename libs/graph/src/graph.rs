@@ -9,6 +9,7 @@ use crate::sparse::group_by_row;
 const ABSENT: u32 = u32::MAX;
 /// The rows in one piece of parallel work.
 const PART: usize = 1 << 13;
+const MAX_RUNS: usize = 512;
 
 /// Each edge is stored in both directions, and neighbours ascend. No loops, no repeats.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,15 +21,42 @@ pub struct Graph {
 impl Graph {
     /// Drops loops and merges repeats and directions. Both ends must be below `nodes`.
     pub fn from_edges(nodes: usize, edges: impl IntoIterator<Item = (u32, u32)>) -> Self {
-        let mut packed: Vec<u64> = (edges.into_iter().filter(|(a, b)| a != b))
-            .map(|(a, b)| u64::from(a.min(b)) << 32 | u64::from(a.max(b)))
-            .collect();
-        packed.par_sort_unstable();
-        packed.dedup();
-        // With sorted edges, a row receives its smaller neighbours in order, then its larger ones.
-        let ends = packed.iter().map(|&edge| ((edge >> 32) as u32, edge as u32));
-        let (offsets, neighbours) = group_by_row(nodes, ends.flat_map(|(a, b)| [(a, b), (b, a)]));
-        Self { offsets, neighbours }
+        let edges = edges.into_iter();
+        Self::from_listed(nodes, edges.size_hint().0, edges)
+    }
+
+    /// The same, for about `expected` edges.
+    pub fn from_listed(nodes: usize, expected: usize, edges: impl Iterator<Item = (u32, u32)>) -> Self {
+        // Entries are first dealt out to runs of rows, each of which is then sorted in the cache.
+        let shift = (nodes / MAX_RUNS).max(PART).next_power_of_two().ilog2();
+        let count = nodes.div_ceil(1 << shift);
+        let expected = expected * 2 / count.max(1);
+        let mut runs: Vec<Vec<(u32, u32)>> =
+            (0..count).map(|_| Vec::with_capacity(expected + expected / 8)).collect();
+        edges.filter(|(a, b)| a != b).for_each(|(a, b)| {
+            assert!((a.max(b) as usize) < nodes, "an edge has no node");
+            runs[(a >> shift) as usize].push((a, b));
+            runs[(b >> shift) as usize].push((b, a));
+        });
+        let part = |(run, entries): (usize, Vec<(u32, u32)>)| {
+            let first = run << shift;
+            let entries = entries.iter().map(|&(row, other)| (row - first as u32, other));
+            let (offsets, mut others) = group_by_row((nodes - first).min(1 << shift), entries);
+            let mut kept = 0;
+            let end_of_row = |row: &[usize]| {
+                others[row[0]..row[1]].sort_unstable();
+                let start = kept;
+                for at in row[0]..row[1] {
+                    others[kept] = others[at];
+                    kept += usize::from(kept == start || others[kept - 1] != others[at]);
+                }
+                kept
+            };
+            let ends = offsets.windows(2).map(end_of_row).collect();
+            others.truncate(kept);
+            (ends, others)
+        };
+        Self::from_parts(runs.into_par_iter().enumerate().map(part).collect())
     }
 
     pub fn nodes(&self) -> usize {

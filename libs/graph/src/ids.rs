@@ -18,6 +18,7 @@ impl Ids {
         self.ends.is_empty()
     }
 
+    #[inline]
     pub fn get(&self, node: usize) -> &str {
         &self.text[node.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[node]]
     }

@@ -68,7 +68,7 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Training")]
 pub struct Training {
-    /// The networks to choose among [default: gcn,sage, or sage alone on a large graph]
+    /// The networks to choose among [default: gcn,sage]
     #[arg(long, value_name = "NAME,..", value_delimiter = ',', value_parser = ["gcn", "sage", "gat", "mlp"])]
     model: Vec<String>,
     /// The levels to choose among. 0 trains on the whole graph [default: by its size]

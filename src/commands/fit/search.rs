@@ -109,8 +109,7 @@ impl<'a> Search<'a> {
             .map(|step| if is_large { (nodes / step).log2().round().max(2.0) as u32 } else { 0 });
         let levels =
             distinct(if options.level.is_empty() { by_size.into() } else { options.level.clone() });
-        let usual =
-            ["gcn", "sage"][usize::from(is_large)..].iter().map(|&model| model.into()).collect();
+        let usual = vec!["gcn".into(), "sage".into()];
         let models = distinct(if options.model.is_empty() { usual } else { options.model.clone() });
         let has_choice =
             models.len() * levels.len() > 1 || !has_features && options.model.is_empty();

@@ -61,35 +61,92 @@ struct Part {
     first_worded: Option<(usize, String)>,
 }
 
-impl Layout<'_> {
-    fn read(&self, piece: Range<usize>) -> Result<Part> {
-        let mut part = Part::default();
-        self.sheet.rows(piece, |Row { at, cells }| {
-            let ends = self.ends.map(|column| cells.get(column).copied().unwrap_or_default());
-            if !ends.iter().all(|id| is_digits(id)) {
-                if self.skips(at, cells)? {
-                    return Ok(true);
-                }
-                let worded = ends[usize::from(is_digits(ends[0]))];
-                part.worded += 1;
-                part.first_worded.get_or_insert_with(|| (at, worded.to_owned()));
+impl Part {
+    #[inline]
+    fn add(&mut self, at: usize, ends: [&str; 2]) {
+        if let Some(worded) = ends.into_iter().find(|id| !is_digits(id)) {
+            self.worded += 1;
+            self.first_worded.get_or_insert_with(|| (at, worded.to_owned()));
+        }
+        ends.into_iter().for_each(|id| self.ends.push(id));
+        self.rows += 1;
+    }
+}
+
+impl<'a> Layout<'a> {
+    fn read(&self, Range { start: mut at, end }: Range<usize>) -> Result<Part> {
+        let lines = memchr::memchr_iter(b'\n', &self.sheet.text.as_bytes()[at..end]).count() + 1;
+let ends = Mentions::with_room(2 * lines, end - at);
+let (mut part, mut cells) = (Part { ends, ..Part::default() }, Vec::new());
+        let plain: [bool; 256] = std::array::from_fn(|byte| {
+            (byte as u8).is_ascii_graphic()
+                && !b"\"#%".contains(&(byte as u8))
+                && Some(byte as u8) != self.sheet.separator
+        });
+        while at < end {
+            if let Some((ends, next)) = self.plain_row(at, &plain) {
+                part.add(at, ends);
+                at = next;
+            } else {
+                at = self
+                    .sheet
+                    .row(at..end, &mut cells, &mut |row| self.any_row(row, &mut part))?
+                    .unwrap_or(end);
             }
-            ensure!(
-                self.fits(cells) && !ends.contains(&""),
-                "line {}: expected the two ends of an edge{}, but found {}",
-                self.sheet.line(at),
-                if self.width > 2 {
-                    format!(" in a row of {} cells", self.width)
-                } else {
-                    String::new()
-                },
-                quoted(self.sheet.text[at..].lines().next().unwrap_or_default())
-            );
-            ends.iter().for_each(|id| part.ends.push(id));
-            part.rows += 1;
-            Ok(true)
-        })?;
+        }
         Ok(part)
+    }
+
+    /// The ends of a full row whose cells are all of `plain` bytes, and the start of the next.
+    #[inline]
+    fn plain_row(&self, mut at: usize, plain: &[bool; 256]) -> Option<([&'a str; 2], usize)> {
+        let (text, mut ends) = (self.sheet.text, [""; 2]);
+        for column in 0..self.width {
+            let length = text.as_bytes()[at..]
+                .iter()
+                .position(|&byte| !plain[usize::from(byte)])
+                .filter(|&n| n > 0)?;
+            if let Some(end) = self.ends.iter().position(|&own| own == column) {
+                ends[end] = &text[at..at + length];
+            }
+            at += length;
+            at += match (&text.as_bytes()[at..], column + 1 == self.width) {
+                ([b'\n', ..], true) => 1,
+                ([b'\r', b'\n', ..], true) => 2,
+                (&[byte, ..], false)
+                    if self
+                        .sheet
+                        .separator
+                        .map_or(byte == b' ' || byte == b'\t', |own| own == byte) =>
+                {
+                    1
+                }
+                _ => return None,
+            };
+        }
+        let header_again =
+            self.header.is_some_and(|names| names.iter().any(|name| name == ends[0]));
+        (!header_again && !ends.contains(&"")).then_some((ends, at))
+    }
+
+    fn any_row(&self, Row { at, cells }: Row, part: &mut Part) -> Result<bool> {
+        let ends = self.ends.map(|column| cells.get(column).copied().unwrap_or_default());
+        if !ends.iter().all(|id| is_digits(id)) && self.skips(at, cells)? {
+            return Ok(true);
+        }
+        ensure!(
+            self.fits(cells) && !ends.contains(&""),
+            "line {}: expected the two ends of an edge{}, but found {}",
+            self.sheet.line(at),
+            if self.width > 2 {
+                format!(" in a row of {} cells", self.width)
+            } else {
+                String::new()
+            },
+            quoted(self.sheet.text[at..].lines().next().unwrap_or_default())
+        );
+        part.add(at, ends);
+        Ok(true)
     }
 
     /// Whether a row among the edges is a comment, or the header again.

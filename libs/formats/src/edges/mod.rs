@@ -18,6 +18,7 @@ use renorm_graph::{Graph, Ids};
 
 pub(crate) use self::declared::Attributes;
 use crate::names::{self, Mentions};
+use crate::sheet::is_digits;
 use crate::{array, npz, text};
 
 /// Usual names for the two ends of an edge, in lower case and without punctuation.
@@ -159,15 +160,14 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
     let mentions: usize = ends.iter().map(Mentions::len).sum();
     ensure!(mentions > 0, "there are no edges");
     ends.push(declared);
-    let (ids, mut nodes) = names::number(&ends)?;
-    drop(ends);
-    nodes.truncate(mentions);
+    let (ids, mut nodes) = names::number(ends)?;
+    nodes.pop();
     if check {
         check_spellings(&ids)?;
     }
-    let pairs = nodes.as_chunks().0.iter().map(|&[a, b]| (a, b));
-    let (rows, loops) = (pairs.len(), pairs.clone().filter(|(a, b)| a == b).count());
-    let graph = Graph::from_edges(ids.len(), pairs);
+    let (rows, mut loops) = (mentions / 2, 0);
+    let pairs = nodes.into_iter().flat_map(|part| (0..part.len() / 2).map(move |row| (part[2 * row], part[2 * row + 1])));
+    let graph = Graph::from_listed(ids.len(), rows, pairs.inspect(|(a, b)| loops += usize::from(a == b)));
     let repeats = rows - loops - graph.edge_count();
     notes.extend((loops > 0).then(|| format!("loops dropped: {loops}")));
     notes.extend((repeats > 0).then(|| format!("repeated or reversed edges merged: {repeats}")));
@@ -178,7 +178,7 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
 /// each node would be two.
 fn check_spellings(ids: &Ids) -> Result<()> {
     let real = |id: &&str| {
-        id.contains(['.', ',', 'e', 'E']) && id.starts_with(|c: char| c.is_ascii_digit())
+        id.starts_with(|c: char| c.is_ascii_digit()) && !is_digits(id) && id.contains(['.', ',', 'e', 'E'])
     };
     let whole = |id: &str| {
         Some(id.replace(',', ".").parse::<f64>().ok().filter(|v| v.fract() == 0.0)?.to_string())

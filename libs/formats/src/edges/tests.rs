@@ -143,6 +143,38 @@ fn a_long_file_is_read_in_pieces_with_the_right_lines() {
 }
 
 #[test]
+fn plain_rows_are_read_as_any_other() {
+    let mut random = renorm_graph::Random::new(0, "rows");
+    for (separator, header, rest) in
+        [(" ", "", ""), (",", "from,to,weight\n", ",0.5"), ("\t", "to\tfrom\r\n", "")]
+    {
+        let mut id = || {
+            [
+                format!("{}", random.below(50)),
+                format!("n{}", random.below(50)),
+                format!("a-long-name-{}", random.below(50)),
+            ][random.below(3)]
+            .clone()
+        };
+        let rows: Vec<String> =
+            (0..300).map(|_| format!("{}{separator}{}{rest}", id(), id())).collect();
+        let options = Options { text_ids: true, ..Options::default() };
+        // A space at the end takes a row off the fast path, and so do quotes.
+        let [plain, spaced] = ["\n", " \n"]
+            .map(|end| read_with(format!("{header}{}{end}", rows.join(end)), &options));
+        let quoted: String = rows
+            .iter()
+            .map(|row| format!("\"{}\"\n", row.replace(separator, &format!("\"{separator}\""))))
+            .collect();
+        assert!(
+            plain.contains("-a-long")
+                && plain == spaced
+                && plain == read_with(format!("{header}{quoted}"), &options)
+        );
+    }
+}
+
+#[test]
 fn parquet_ids_may_be_numbers_or_text() {
     let table = |from: arrow_array::ArrayRef| {
         let to = Arc::new(StringArray::from(vec!["x", "7"]));
