@@ -25,7 +25,15 @@ pub static STAGES: &[AnyStage] = &[
     AnyStage::of::<renorm_describe::Describe>(),
     AnyStage::of::<renorm_describe::Inspect>(),
     AnyStage::of::<renorm_describe::TopologyError>(),
+    AnyStage::of::<renorm_delta::Hyperbolicity>(),
     AnyStage::of::<renorm_summarize::Summarize>(),
+    AnyStage::of::<renorm_pretrain::Synthesize>(),
+    AnyStage::of::<renorm_pretrain::Pretrain>(),
+    AnyStage::of::<renorm_pretrain::Combine>(),
+    AnyStage::of::<renorm_pretrain::Unfold>(),
+    AnyStage::of::<renorm_rank::Hide>(),
+    AnyStage::of::<renorm_rank::Rank>(),
+    AnyStage::of::<renorm_suggest::Suggest>(),
 ];
 
 /// A `command` stage with these inputs, and outputs of these kinds.

@@ -73,8 +73,8 @@ impl EdgeOptions {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading labels")]
 pub struct LabelOptions {
-    /// The column of ids, in the labels and the features [default: told from the file]
-    #[arg(long, value_name = "NAME")]
+    /// The column of ids; each table takes the first that it has [default: told from the file]
+    #[arg(long, value_name = "NAME,..")]
     pub id_column: Option<String>,
     /// The column of labels [default: told from the file]
     #[arg(long, value_name = "NAME")]

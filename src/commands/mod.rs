@@ -12,8 +12,10 @@ mod fit;
 mod gc;
 mod generate;
 mod graph;
+mod hyperbolicity;
 mod inspect;
 mod lineage;
+mod links;
 mod listing;
 mod manual;
 mod options;
@@ -56,6 +58,8 @@ pub enum Command {
     Fit(fit::Arguments),
     /// Give every node of a graph a label, with a model from `fit`
     Predict(predict::Arguments),
+    /// Find the likeliest new links of a graph, or score given pairs
+    Links(links::Arguments),
     /// Run a pipeline, computing only what is not cached
     Run(run::Arguments),
     /// Show what a run would compute, and why
@@ -116,6 +120,8 @@ pub enum Command {
     Generate(generate::Arguments),
     /// Infer a graph's hyperbolic coordinates, in place of Mercator
     Embed(embed::Arguments),
+    /// Measure how much each node's neighbourhood is like a tree, as Gromov's delta
+    Hyperbolicity(hyperbolicity::Arguments),
     /// Write a graph's replica at each level
     Renormalize(renormalize::Arguments),
     /// Print a shell's completions
@@ -156,6 +162,8 @@ impl Command {
             Self::Predict(arguments) => arguments.execute(),
             Self::Completions(arguments) => arguments.execute(Self::command()),
             Self::Man(arguments) => arguments.execute(Self::command()),
+            Self::Links(arguments) => arguments.execute(),
+            Self::Hyperbolicity(arguments) => arguments.execute(),
             Self::Doctor(arguments) => arguments.execute(),
             Self::Download(arguments) => arguments.execute(),
             Self::Generate(arguments) => arguments.execute(),

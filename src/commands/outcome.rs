@@ -12,8 +12,17 @@ use crate::store::{Counts, Head, Run};
 use crate::terminal::say;
 
 /// The measures that a run ends with; `renorm results` has them all.
-const HEADLINE: [&str; 5] =
-    ["accuracy", "replica_nodes", "replica_edges", "train_seconds", "embed_seconds"];
+const HEADLINE: [&str; 9] = [
+    "accuracy",
+    "hr50",
+    "hr10",
+    "mrr",
+    "auc",
+    "replica_nodes",
+    "replica_edges",
+    "train_seconds",
+    "embed_seconds",
+];
 
 #[derive(clap::Args)]
 pub struct OutcomeOptions {

@@ -72,6 +72,16 @@ pub fn execute(
         .current_dir(&folder)
         .env("RENORM_TASK", task)
         .env("OMP_NUM_THREADS", threads.to_string());
+    command.env("PWD", &folder);
+    if let Some(paths) = std::env::var_os("PYTHONPATH") {
+        // Installed packages are the lock file's business. Other code must be declared.
+        let is_installed =
+            |path: &PathBuf| path.is_relative() || path.to_string_lossy().contains("-packages");
+        command.env(
+            "PYTHONPATH",
+            std::env::join_paths(std::env::split_paths(&paths).filter(is_installed))?,
+        );
+    }
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
     let status = command.status().with_context(|| format!("cannot run `{first}`"))?;
     if !status.success() {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use renorm_command::{holds_answers, only_judges};
 use renorm_stage::{AnyStage, Input, Value};
 
 use super::command;
@@ -30,6 +31,8 @@ pub struct Step {
     /// The axes that it gathers over, and those that it fans out over.
     pub over: Vec<usize>,
     pub axes: Vec<usize>,
+    /// Whether it is a program that has seen what is held out, so that its tables may hold that.
+    knows_answers: bool,
 }
 
 pub enum Setting {
@@ -235,7 +238,22 @@ impl Pipeline {
         let over = self.gathered_axes(&drafts[index], &axes, &settings)?;
         axes.retain(|axis| !over.contains(axis));
         axes.extend(own_axes(&settings));
+        let tells = |wire: &Wire| {
+            let from = &self.steps[wire.step];
+            from.knows_answers
+                || from.stage.outputs.iter().any(|o| o.name == wire.output && holds_answers(o.kind))
+        };
+        let knows_answers = stage.name == renorm_command::NAME && wires.iter().any(tells);
+        if knows_answers && !only_judges(stage.outputs) {
+            let help = "a program that reads those may make only `scores` and `table`";
+            return Err(self.document.refuse(
+                &name.place,
+                "it reads a table that was made from held-out labels",
+                help,
+            ));
+        }
         self.steps.push(Step {
+            knows_answers,
             name: name.clone(),
             stage,
             settings,

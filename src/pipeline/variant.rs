@@ -101,6 +101,16 @@ impl Pipeline {
                     Some(self.find_file(&source, written(parameter)?)?)
                 }
                 Location::IfPresent if beside.is_file() => Some(beside),
+                // A relative folder that was not declared is not found. This one would be.
+                Location::IfPresent
+                    if beside.is_dir() && source.name.starts_with('/') && source.name.len() > 1 =>
+                {
+                    let listed = list_tree(&document.folder, &source.name, &mut sources);
+                    listed.map_err(|error| {
+                        document.refuse(&step.name.place, &format!("{}: {error}", source.name), "")
+                    })?;
+                    continue;
+                }
                 Location::IfPresent => continue,
                 Location::Tree { parameter } => {
                     let place = &written(parameter)?.place;

@@ -3,6 +3,7 @@
 mod charts;
 mod cost;
 mod disks;
+mod links;
 mod sweep;
 
 use std::collections::BTreeSet;
@@ -40,6 +41,8 @@ pub fn page(cache: &Cache, run: &Run) -> Result<Page> {
                 measures(&["topology_error", "mean_degree", "homophily", "spectral_gap"]),
             ),
         ),
+        ("Link prediction", links::tables(&sweep)),
+        ("Anchoring", links::unfolding(&sweep)?.into_iter().collect()),
         ("Provenance", vec![pipeline(run), every_measure(&sweep)]),
     ];
 

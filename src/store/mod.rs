@@ -56,7 +56,20 @@ impl Store {
     pub fn open_bare(root: PathBuf) -> Result<Self> {
         fs::create_dir_all(&root).with_context(|| format!("cannot make {}", root.display()))?;
         let store = Self::open(root)?;
-        if store.size(&Item::Format).is_none() {
+        // `gc` empties some of a store's folders, so they must not be someone else's.
+        let is_used = |name: &&str| {
+            let mut entries = list(&store.root().join(name)).into_iter().flatten();
+            entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        };
+        let taken = || ["tmp", "damaged", "claims", "leases", "jobs"].into_iter().find(is_used);
+        // Another process may be making the store just now, so its `format` is looked for again.
+        let is_new = || store.size(&Item::Format).is_none();
+        if let Some(name) = is_new().then(taken).flatten().filter(|_| is_new()) {
+            bail!(
+                "{} is no store, and has a `{name}` of its own; name another folder",
+                store.root().display()
+            );
+        } else if is_new() {
             store.put(&Item::Format, format_file().as_bytes(), IfPresent::Keep)?;
         }
         Ok(store)

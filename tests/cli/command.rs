@@ -58,6 +58,36 @@ fn undeclared_code_is_not_found_and_parameters_meet_no_shell() {
 }
 
 #[test]
+fn a_path_among_the_arguments_or_parameters_is_keyed_by_its_content() {
+    let elsewhere = Project::new();
+    let [flagged, folder, given] =
+        ["a", "b", "c"].map(|name| elsewhere.path(name).display().to_string());
+    let project =
+        project(&format!("inputs: {{given: propagate}}, params: {{file: {given}}}"), COPY);
+    project.write(
+        "pipeline.yaml",
+        project
+            .read("pipeline.yaml")
+            .replace("mine.sh]", &format!("mine.sh, --file={flagged}, {folder}]")),
+    );
+    let files = ["a", "b/inner", "c"];
+    files.iter().for_each(|file| elsewhere.write(file, "1"));
+    project.ran("");
+    for file in files {
+        elsewhere.write(file, "2");
+        assert_eq!(project.ran(""), "mine:1", "{file}");
+    }
+}
+
+#[test]
+fn held_out_labels_cannot_reach_predictions_through_a_table() {
+    let project = project("inputs: {given: judge.copy}", COPY);
+    let judge = "  judge: {uses: command, run: [true], inputs: {labels: split.test}, outputs: {copy: table}}";
+    project.write("pipeline.yaml", project.read("pipeline.yaml") + judge);
+    project.fails("run", 2, &["made from held-out labels"]);
+}
+
+#[test]
 fn outputs_are_checked_before_they_are_published() {
     for (entry, script, phrase) in [
         ("", "true", "did not write its output `guess`"),

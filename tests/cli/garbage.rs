@@ -46,3 +46,12 @@ fn only_forget_removes_runs() {
     project.fails("results", 2, &["has no runs"]);
     project.fails("gc --older-than 3", 2, &["such as 30d"]);
 }
+
+#[test]
+fn a_folder_with_files_that_gc_would_remove_never_becomes_a_store() {
+    let project = Project::with_data();
+    project.write("mine/tmp/notes.txt", "");
+    for command in ["run --store mine", "push mine --store scratch"] {
+        project.fails(command, 2, &["mine is no store, and has a `tmp` of its own"]);
+    }
+}

@@ -10,6 +10,8 @@ mod embedding;
 mod fit;
 mod fixture;
 mod garbage;
+mod hyperbolicity;
+mod links;
 mod mistakes;
 mod published;
 mod recipes;

@@ -24,6 +24,7 @@
 #define __log2f log2f
 using std::max, std::min;
 static thread_local struct { unsigned x; } blockIdx, blockDim, threadIdx;
+static float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 static int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
 
 using Launcher = std::function<void(void**)>;

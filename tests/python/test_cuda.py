@@ -40,7 +40,7 @@ def cuda(without_gpu, tmp_path):
 
 def test_the_doctor_finds_every_operation_equal(cuda):
     report = cuda("doctor", "--require-gpu").stdout
-    assert "host stand-in" in report and report.count("  ok  ") == 24, report
+    assert "host stand-in" in report and report.count("  ok  ") == 26, report
 
 
 def test_the_pipeline_gives_the_cpus_accuracy(cuda):
@@ -108,3 +108,13 @@ def test_both_builds_share_one_cache(cuda, renorm):
         renorm("run", *SMALL, "--set", "device=cpu,cuda", "--set", "model=gcn", "--json")["ran"]
         == 0
     )
+
+
+def test_link_predictors_learn_and_rank_as_on_the_cpu(cuda):
+    small = ["--set", "dataset=data", "--set", "seed=0", "--set", "model=ihu-gat,hsage,best"]
+    small += ["--set", "pretrain.epochs=2", "--set", "anchored.epochs=2", "--set", "hide.edges=100"]
+    small += ["--set", "combine.graphs=2", "--set", "combine.steps=30", "--set", "rank.draws=1"]
+    cuda("run", ROOT / "pipelines/ihu.yaml", *small, "--set", "device=cpu,cuda", "--store", "s")
+    rows = json.loads(cuda("results", "-f", "json", "--store", "s").stdout)
+    on_cpu, on_gpu = ([r["auc"] for r in rows if r["device"] == d] for d in ["cpu", "cuda"])
+    assert len(on_cpu) == 3 and on_gpu == pytest.approx(on_cpu, abs=0.005)

@@ -158,7 +158,8 @@ angles = pandas.read_parquet(task["inputs"]["coordinates"]).theta
 block = (angles.rank(method="first").astype(int) - 1) // 2
 block.to_frame("block").to_parquet(task["outputs"]["blocks"])
 edges.apply(lambda ends: block.values[ends]).to_parquet(task["outputs"]["graph"])
-pandas.DataFrame({"measure": ["pairs"], "value": [block.nunique()]}).to_parquet(task["outputs"]["counts"])
+counts = pandas.DataFrame({"measure": ["pairs"], "value": [block.nunique()]})
+counts.to_parquet(task["outputs"]["counts"])
 """)
     (tmp_path / "pipeline.yaml").write_text("""
 stages:

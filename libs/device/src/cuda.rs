@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use cudarc::cublas;
-pub use cudarc::driver::{CudaDevice, CudaSlice, DeviceRepr, DeviceSlice};
+pub use cudarc::driver::{CudaDevice, CudaSlice, DevicePtr, DeviceRepr, DeviceSlice};
 use cudarc::driver::{result, sys};
 use cudarc::nvrtc::{CompileError, compile_ptx};
 

@@ -57,7 +57,8 @@ impl Mentions {
     pub fn push(&mut self, id: &str) {
         let key = plain_number(id).unwrap_or_else(|| {
             let shard = (HASHER.hash_one(id) >> 32) as usize % SHARDS;
-            self.shards.resize_with(SHARDS, || String::with_capacity(self.expected / SHARDS * 9 / 8));
+            self.shards
+                .resize_with(SHARDS, || String::with_capacity(self.expected / SHARDS * 9 / 8));
             self.shards[shard].extend([id, "\0"]);
             TEXT | shard as u32
         });

@@ -34,6 +34,13 @@ pub fn is_number(cell: &str) -> bool {
     cell.bytes().any(|byte| byte.is_ascii_digit()) && cell.replace(',', ".").parse::<f64>().is_ok()
 }
 
+/// What a spreadsheet calls the row below a table.
+pub fn is_total(cell: &str) -> bool {
+    ["total", "totals", "grand total", "sum", "mean", "average"]
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(cell))
+}
+
 pub fn starts_comment(cell: &str) -> bool {
     cell.starts_with(['#', '%'])
 }

@@ -59,10 +59,19 @@ pub fn find_column(names: &[String], name: &str) -> Option<usize> {
     exact.or_else(|| names.iter().position(|found| plain(found) == wanted))
 }
 
-/// As [`find_column`], for a name that the user gave.
+/// As [`find_column`], for a name or a number from 1 that the user gave.
 pub fn column_named(names: &[String], name: &str) -> Result<usize> {
+    let by_number = || name.parse::<usize>().ok()?.checked_sub(1).filter(|&at| at < names.len());
     find_column(names, name)
+        .or_else(by_number)
         .with_context(|| format!("no column {} among {}", quoted(name), listed(names)))
+}
+
+pub fn column_in_words(names: &[String], column: usize) -> String {
+    match &names[column][..] {
+        "" => format!("column {}", column + 1),
+        name => format!("column {}", quoted(name)),
+    }
 }
 
 /// Some names, for a message.

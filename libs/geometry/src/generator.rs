@@ -85,12 +85,23 @@ pub(crate) fn draw_graph(
     degree: f64,
     random: Random,
 ) -> (Graph, Coordinates) {
+    let coordinates = draw_coordinates(nodes, gamma, beta, degree, random);
+    (draw_links(&coordinates, random), coordinates)
+}
+
+/// The hidden degrees, uniform angles and μ of such a graph.
+pub fn draw_coordinates(
+    nodes: usize,
+    gamma: f64,
+    beta: f64,
+    degree: f64,
+    random: Random,
+) -> Coordinates {
     let kappa = hidden_degrees(nodes, gamma, degree, random.named("kappa"));
     let pulls = pulls_of(&kappa, beta);
     let shift = shift_for(beta, &pulls, &pulls, degree * nodes as f64 / (nodes - 1) as f64);
     let (mu, theta) = ((shift / beta.max(1.0)).exp(), angles(nodes, random.named("theta")));
-    let coordinates = Coordinates { beta, mu, radius: nodes as f64 / TAU, kappa, theta };
-    (draw_links(&coordinates, random), coordinates)
+    Coordinates { beta, mu, radius: nodes as f64 / TAU, kappa, theta }
 }
 
 fn angles(count: usize, mut random: Random) -> Vec<f64> {

@@ -21,7 +21,7 @@ mod renormalization;
 mod ring;
 
 pub use crate::coordinates::{COORDINATES, Coordinates};
-pub use crate::generator::{Drawn, HypBench};
+pub use crate::generator::{Drawn, HypBench, draw_coordinates};
 pub use crate::renormalization::{Replica, renormalize};
 pub use crate::ring::draw_links;
 

@@ -7,6 +7,8 @@ use anyhow::Result;
 use dfdx::prelude::{Device, Storage, Tensor};
 use renorm_graph::Sparse;
 
+use crate::formula::Program;
+
 pub const LANES: usize = 8;
 
 /// GAT's LeakyReLU has this slope below zero.
@@ -73,6 +75,14 @@ pub struct Attention<'a, B: Backend> {
     /// as a target in column `2h + 1`.
     pub scores: &'a Buffer<B>,
     pub heads: usize,
+}
+
+/// A matrix that a [`Program`] reads.
+pub struct Operand<'a, B: Backend> {
+    pub values: &'a Buffer<B>,
+    pub width: usize,
+    /// Which of its rows each row of the result reads, if not its own.
+    pub rows: Option<&'a B::Indices>,
 }
 
 /// Results must not depend on the number of threads.
@@ -150,6 +160,15 @@ pub trait Backend: Clone + 'static {
         weights: &Buffer<Self>,
         gradient: Buffer<Self>,
     ) -> Result<Buffer<Self>>;
+
+    /// Runs `program` for each of `rows` rows. Each output is added to its `onto`, if given.
+    fn evaluate(
+        &self,
+        program: &Program<Self>,
+        rows: usize,
+        inputs: &[Operand<Self>],
+        onto: Vec<Option<Buffer<Self>>>,
+    ) -> Result<Vec<Buffer<Self>>>;
 
     /// `Σ_i weight_i · −ln softmax(logits_i)[target_i]` as terms to add up, and its gradient.
     fn cross_entropy(

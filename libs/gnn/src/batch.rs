@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::architecture::Part;
-use crate::backend::{Backend, Buffer, padded};
-use crate::tape::{Operator, Use, Variable};
+use crate::backend::{Activation, Backend, Buffer, padded};
+use crate::tape::{Operator, Pass, Use, Variable};
 use crate::{Architecture, Model, Weights};
 
 /// Above this share of non-zero features, the dense product is the faster one.
@@ -31,11 +31,12 @@ pub(crate) enum Features<B: Backend> {
 }
 
 /// One round of message passing, as a sparse matrix over the groups of every node.
-pub(crate) struct Hop<B: Backend> {
-    pub operator: Rc<Operator<B>>,
-    pub own_columns: Rc<B::Indices>,
+pub struct Hop<B: Backend> {
+    operator: Rc<Operator<B>>,
+    own_columns: Rc<B::Indices>,
+    heads: usize,
     /// For the last layer, where there are several heads.
-    pub mean_of_heads: Option<Rc<Operator<B>>>,
+    mean_of_heads: Option<Rc<Operator<B>>>,
 }
 
 /// The labelled nodes of a batch. The last layer is computed for them only.
@@ -127,6 +128,53 @@ impl<B: Backend> Features<B> {
 }
 
 impl<B: Backend> Hop<B> {
+    /// For layers that give every node `hidden` units.
+    pub fn hidden(
+        device: &B,
+        graph: &Graph,
+        model: Model,
+        hidden: usize,
+        heads: usize,
+        trains: bool,
+    ) -> Result<Self> {
+        let architecture =
+            Architecture { model, features: hidden, hidden, layers: 2, heads, classes: Vec::new() };
+        let all: Vec<u32> = (0..graph.nodes() as u32).collect();
+        Self::new(
+            device,
+            &architecture,
+            graph,
+            &all,
+            if trains { Use::FixedValues } else { Use::Inference },
+        )
+    }
+
+    /// Aggregates `groups`, which has a row for each group of each node, and adds the bias. The heads
+    /// stay in rows of their own, unless they are `averaged`.
+    pub fn convolve(
+        &self,
+        pass: &mut Pass<B>,
+        groups: &Variable<B>,
+        attention: Option<&Variable<B>>,
+        finish: (&Variable<B>, Option<Activation>),
+        averaged: bool,
+    ) -> Result<Variable<B>> {
+        let edges = match attention {
+            None => self.operator.values.clone(),
+            Some(attention) => {
+                let scores = pass.dense_product(groups, attention)?;
+                pass.attention(&self.operator, &self.own_columns, &scores, self.heads)?
+            }
+        };
+        match self.mean_of_heads.as_ref().filter(|_| averaged) {
+            None => pass.sparse_product(&self.operator, &edges, groups, Some(finish)),
+            Some(mean) => {
+                let heads = pass.sparse_product(&self.operator, &edges, groups, None)?;
+                pass.sparse_product(mean, &mean.values, &heads, Some(finish))
+            }
+        }
+    }
+
     fn new(
         device: &B,
         architecture: &Architecture,
@@ -139,7 +187,10 @@ impl<B: Backend> Hop<B> {
         ensure!(u32::try_from(graph.nodes() * groups).is_ok(), "over 2^32 nodes times heads");
         let norm = |node| (graph.degree(node) as f32 + 1.0).sqrt().recip();
         let norm: Vec<f32> = (0..graph.nodes()).map(norm).collect();
-        let (mut matrix, mut own_columns) = (Sparse::new(graph.nodes() * groups), Vec::new());
+        let entries: usize = into.iter().map(|&node| graph.degree(node as usize) + 1).sum();
+        let [rows, entries] = [into.len(), entries].map(|count| count * heads as usize);
+        let (mut matrix, mut own_columns) =
+            (Sparse::with_room(graph.nodes() * groups, rows, entries), Vec::new());
         for &node in into {
             let neighbours = graph.neighbours(node as usize);
             let (before, after) = neighbours.split_at(neighbours.partition_point(|&j| j < node));
@@ -175,6 +226,7 @@ impl<B: Backend> Hop<B> {
                 if learned { Use::LearnedValues } else { purpose },
             )?,
             own_columns: Rc::new(device.indices(own_columns)?),
+            heads: heads as usize,
             mean_of_heads: (heads > 1).then(mean_of_heads).transpose()?,
         })
     }

@@ -7,6 +7,8 @@ use anyhow::Result;
 use renorm_graph::{Graph, Labels, Random, Sparse};
 
 use crate::backend::{Activation, padded};
+use crate::formula::{Formula, Selection, Shape, dot};
+use crate::hyperbolic::polar_distance;
 use crate::tape::{Operator, Pass, Use, Variable};
 use crate::*;
 
@@ -51,6 +53,14 @@ pub(crate) fn random_graph(random: &mut Random, nodes: usize) -> Graph {
     let mut node = || random.below(nodes - 1) as u32;
     let edges = (0..2 * nodes).map(|edge| (if edge % 3 == 0 { 0 } else { node() }, node()));
     Graph::from_edges(nodes, edges)
+}
+
+/// Of two rows of 8, with a narrower output.
+pub(crate) fn every_operation<B: Backend>(device: &B) -> Result<Rc<Formula<B>>> {
+    Formula::new(device, [Shape::Learned(8); 2], |[a, b]| {
+        let distance = polar_distance([a[0].squared() + 1.0, b[0].softplus()], [&a[1..], &b[1..]]);
+        vec![distance, a[1].elu().min(b[2]) / (2.0 + a[3]), a[4].above(0.0) * dot(a, b)]
+    })
 }
 
 fn results<B: Backend>(device: &B) -> Result<Results> {
@@ -123,6 +133,13 @@ impl<B: Backend> Bench<'_, B> {
                 pass.sparse_product(&fixed, &fixed.values, &v[0], Some((&mixed, None)))
             })?;
         }
+        let (formula, selection) = (
+            every_operation(device)?,
+            Selection::new(device, graph.adjacency()[..NODES].into(), NODES)?,
+        );
+        self.run("formula", &[(NODES, 8), (NODES, 8)], |pass, v| {
+            pass.apply(&formula, &[v[0].all(), v[1].at(&selection)])
+        })?;
         let own_columns = Rc::new(device.indices((0..NODES as u32).collect())?);
         for heads in [1, 3, 5] {
             self.run("attention", &[(NODES, padded(2 * heads))], |pass, v| {

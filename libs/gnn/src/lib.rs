@@ -11,6 +11,9 @@ mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 pub mod export;
+pub mod formula;
+pub mod hyperbolic;
+mod learner;
 mod network;
 mod optimizer;
 mod scaling;
@@ -25,11 +28,13 @@ use renorm_stage::Kind;
 
 pub use crate::architecture::{Architecture, Model};
 pub use crate::backend::Backend;
-pub use crate::batch::{Batch, ClassWeights, Targets};
+pub use crate::batch::{Batch, ClassWeights, Hop, Targets};
 pub use crate::cpu::Cpu;
+pub use crate::learner::{Learner, Matrices, Variables};
 pub use crate::network::{activations, infer, infer_layers};
 pub use crate::optimizer::{Method, Schedule};
 pub use crate::scaling::{Scaler, Scaling};
+pub use crate::tape::{Pass, Variable};
 pub use crate::training::{Settings, Snapshot, Trainer};
 pub use crate::weights::Weights;
 

@@ -98,23 +98,8 @@ impl<B: Backend> Network<B> {
             let groups = projected.with_width(padded(architecture.units(layer)));
 
             let hop = if last { last_hop } else { &batch.hop };
-            let edges = match attention {
-                None => hop.operator.values.clone(),
-                Some(attention) => {
-                    let scores = pass.dense_product(&groups, attention)?;
-                    pass.attention(&hop.operator, &hop.own_columns, &scores, architecture.heads)?
-                }
-            };
-
             let activation = (!last).then(|| Activation { dropout, seed: random.bits() as u32 });
-            let finish = Some((bias, activation));
-            let output = match hop.mean_of_heads.as_ref().filter(|_| last) {
-                None => pass.sparse_product(&hop.operator, &edges, &groups, finish)?,
-                Some(mean) => {
-                    let heads = pass.sparse_product(&hop.operator, &edges, &groups, None)?;
-                    pass.sparse_product(mean, &mean.values, &heads, finish)?
-                }
-            };
+            let output = hop.convolve(pass, &groups, attention, (bias, activation), last)?;
             hidden = Some(output.with_width(architecture.width(layer)));
         }
         Ok(hidden.expect("at least one layer"))

@@ -27,7 +27,7 @@ pub enum Schedule {
 
 impl Schedule {
     /// The share of the learning rate that applies at `step`, counted from 0.
-    pub(crate) fn share(self, step: usize, steps: usize) -> f64 {
+    pub fn share(self, step: usize, steps: usize) -> f64 {
         match self {
             Self::Cosine => (1.0 + (std::f64::consts::PI * step as f64 / steps as f64).cos()) / 2.0,
             Self::Constant => 1.0,

@@ -12,9 +12,10 @@ use dfdx::prelude::{Backward, OwnedTape, PutTape, Rank0, Tape, Tensor, ZerosTens
 use renorm_graph::Sparse;
 
 use crate::backend::{
-    Activation, Attention, Backend, Buffer, Finish, Flat, Gradients, Product, Transpose,
+    Activation, Attention, Backend, Buffer, Finish, Flat, Gradients, Operand, Product, Transpose,
     device_error, length, zeros,
 };
+use crate::formula::{Formula, Selection, Shape};
 
 /// A dense matrix, or the values of a sparse one.
 #[derive(Clone)]
@@ -124,6 +125,30 @@ impl<B: Backend> Operator<B> {
 
     fn transposed(&self) -> &Transposed<B> {
         self.transposed.as_ref().expect("an operator made for training")
+    }
+}
+
+/// An input of a formula: a matrix, or a selection of its rows.
+#[derive(Clone)]
+pub struct Rows<B: Backend>(Variable<B>, Option<Rc<Selection<B>>>);
+
+impl<B: Backend> Variable<B> {
+    pub fn all(&self) -> Rows<B> {
+        Rows(self.clone(), None)
+    }
+
+    pub fn at(&self, selection: &Rc<Selection<B>>) -> Rows<B> {
+        Rows(self.clone(), Some(selection.clone()))
+    }
+}
+
+impl<B: Backend> Rows<B> {
+    fn operand(&self) -> Operand<'_, B> {
+        Operand {
+            values: &self.0.values,
+            width: self.0.width,
+            rows: self.1.as_ref().map(|s| &s.rows),
+        }
     }
 }
 
@@ -265,6 +290,56 @@ impl<B: Backend> Pass<B> {
                 })
             },
         )
+    }
+
+    /// `formula`, for each row of its inputs.
+    pub fn apply(&mut self, formula: &Rc<Formula<B>>, inputs: &[Rows<B>]) -> Result<Variable<B>> {
+        let count = |Rows(variable, selection): &Rows<B>| {
+            selection
+                .as_ref()
+                .map_or(length::<B>(self.device.dfdx(), &variable.values) / variable.width, |s| {
+                    s.length
+                })
+        };
+        let (rows, width) = (count(&inputs[0]), formula.forward.widths[0]);
+        assert!(
+            inputs
+                .iter()
+                .map(|input| (count(input), input.0.width))
+                .eq(formula.shapes.iter().map(|s| (rows, s.width())))
+        );
+        let operands: Vec<_> = inputs.iter().map(Rows::operand).collect();
+        let output = self.device.evaluate(&formula.forward, rows, &operands, vec![None])?.remove(0);
+
+        let (formula, inputs) = (formula.clone(), inputs.to_vec());
+        self.record(output, width, false, move |device, _, gradient, gradients| {
+            let learned = inputs
+                .iter()
+                .zip(&formula.shapes)
+                .filter(|(_, shape)| matches!(shape, Shape::Learned(_)));
+            let so_far = |(input, _): (&Rows<B>, _)| {
+                if input.1.is_none() { input.0.take_gradient(gradients) } else { Ok(None) }
+            };
+            let onto = learned.clone().map(so_far).collect::<Result<_>>()?;
+            let seed = Operand { values: &gradient, width, rows: None };
+            let operands: Vec<_> = inputs.iter().map(Rows::operand).chain([seed]).collect();
+            let found = device.evaluate(&formula.backward, rows, &operands, onto)?;
+            for ((Rows(variable, selection), _), found) in learned.zip(found) {
+                match selection.as_ref().map(|selection| &selection.scatter) {
+                    None => variable.set_gradient(gradients, || Ok(found))?,
+                    Some((pattern, ones)) => variable.add_gradient(gradients, |onto| {
+                        device.sparse_product(
+                            pattern,
+                            ones,
+                            &found,
+                            variable.width,
+                            Finish::Onto(onto),
+                        )
+                    })?,
+                }
+            }
+            Ok(())
+        })
     }
 
     /// GAT's weight for each entry of `operator`; see [`Attention`] for the arguments.

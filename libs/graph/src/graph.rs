@@ -26,7 +26,11 @@ impl Graph {
     }
 
     /// The same, for about `expected` edges.
-    pub fn from_listed(nodes: usize, expected: usize, edges: impl Iterator<Item = (u32, u32)>) -> Self {
+    pub fn from_listed(
+        nodes: usize,
+        expected: usize,
+        edges: impl Iterator<Item = (u32, u32)>,
+    ) -> Self {
         // Entries are first dealt out to runs of rows, each of which is then sorted in the cache.
         let shift = (nodes / MAX_RUNS).max(PART).next_power_of_two().ilog2();
         let count = nodes.div_ceil(1 << shift);

@@ -34,6 +34,7 @@ pub mod kind {
     pub const LABELS: Kind = Kind("labels");
     pub const TRAINING_LABELS: Kind = Kind("training labels");
     pub const TEST_LABELS: Kind = Kind("test labels");
+    pub const QUERIES: Kind = Kind("held-out edges");
     pub const PREDICTIONS: Kind = Kind("predictions");
 }
 

@@ -23,6 +23,24 @@ impl Sparse {
         Self { width, offsets: vec![0], columns: Vec::new(), values: Vec::new() }
     }
 
+    /// The same, with room for so many rows and entries. Growing would hold a large one twice.
+    pub fn with_room(width: usize, rows: usize, entries: usize) -> Self {
+        let mut matrix = Self::new(width);
+        matrix.offsets.reserve_exact(rows);
+        matrix.columns.reserve_exact(entries);
+        matrix.values.reserve_exact(entries);
+        matrix
+    }
+
+    /// One below the other.
+    pub fn stacked(width: usize, parts: Vec<Self>) -> Self {
+        let (rows, entries) =
+            parts.iter().fold((0, 0), |sum, part| (sum.0 + part.rows(), sum.1 + part.values.len()));
+        let mut all = Self::with_room(width, rows, entries);
+        parts.into_iter().for_each(|part| all.append(&part));
+        all
+    }
+
     /// Appends a row, whose columns must ascend.
     pub fn push_row(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
         entries.into_iter().for_each(|(column, value)| {
@@ -55,7 +73,8 @@ impl Sparse {
             covers && offsets.is_sorted() && columns.len() == values.len(),
             "the row offsets, column indices and values do not fit together"
         );
-        let (mut matrix, mut entries) = (Self::new(width), Vec::new());
+        let (mut matrix, mut entries) =
+            (Self::with_room(width, offsets.len() - 1, values.len()), Vec::new());
         for (row, ends) in offsets.windows(2).enumerate() {
             entries.clear();
             entries.extend((ends[0]..ends[1]).map(|at| (columns[at], values[at])));
@@ -115,8 +134,7 @@ impl Sparse {
 
     pub fn select_rows(&self, rows: &[u32]) -> Self {
         let entries = rows.iter().map(|&row| self.span(row as usize).len()).sum();
-        let (columns, values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
-        let mut selected = Self { columns, values, ..Self::new(self.width) };
+        let mut selected = Self::with_room(self.width, rows.len(), entries);
         for span in rows.iter().map(|&row| self.span(row as usize)) {
             selected.columns.extend(&self.columns[span.clone()]);
             selected.values.extend(&self.values[span]);

@@ -53,10 +53,7 @@ pub fn declare(
     let output =
         |(name, kind): (&String, &String)| Ok(Output::new(name.clone().leak(), kind_called(kind)?));
     let outputs: Vec<Output> = outputs.iter().map(output).collect::<Result<_>>()?;
-    // Only a program that makes figures for people may see labels that are held out.
-    let judges =
-        outputs.iter().all(|output| [Scores::OUTPUT.kind, Kind::TABLE].contains(&output.kind));
-    let allowed = |own: &Kind| judges || ![kind::LABELS, kind::TEST_LABELS].contains(own);
+    let allowed = |&own: &Kind| only_judges(&outputs) || !holds_answers(own);
     let accepts: &[Kind] = readable.iter().copied().filter(allowed).collect::<Vec<_>>().leak();
     Ok(AnyStage {
         name: NAME,
@@ -76,6 +73,15 @@ pub fn declare(
     })
 }
 
+/// Only a program that makes figures for people may see what is held out.
+pub fn only_judges(outputs: &[Output]) -> bool {
+    outputs.iter().all(|output| [Scores::OUTPUT.kind, Kind::TABLE].contains(&output.kind))
+}
+
+pub fn holds_answers(kind: Kind) -> bool {
+    [kind::LABELS, kind::TEST_LABELS, kind::QUERIES].contains(&kind)
+}
+
 fn kind_called(name: &str) -> Result<Kind> {
     OUTPUT_KINDS
         .into_iter()
@@ -93,6 +99,19 @@ fn resolve(given: &Parameters) -> Result<(Parameters, Needs), Mistake> {
     let mut words = paths("run").unwrap_or_default();
     // The system finds a program without a slash on the PATH.
     words.drain(..usize::from(words.first().is_some_and(|program| !program.contains('/'))));
+    // A path may also follow a flag, or be a parameter.
+    words.extend(
+        words
+            .iter()
+            .filter_map(|word| Some(word.split_once('=')?.1.to_owned()))
+            .collect::<Vec<_>>(),
+    );
+    words.extend(
+        given
+            .iter()
+            .filter(|(name, _)| !DECLARATION.contains(&&name[..]))
+            .map(|(_, value)| value.to_string()),
+    );
     words.extend(USUAL_LOCKS.iter().filter(|_| paths("lock").is_none()).map(|&lock| lock.into()));
     let mut sources: Vec<Source> =
         words.iter().map(|word| Source::new(word, Location::IfPresent)).collect();

@@ -29,7 +29,7 @@ pub struct Read {
     text_ids: bool,
     /// In GML and Pajek, calls nodes by their numbers and not by their labels.
     numbered: bool,
-    /// The column of ids in the features and the labels.
+    /// The column of ids. For two files that name it differently, both, separated by a comma.
     id_column: Option<String>,
     label_column: Option<String>,
     /// The column of the labels' file that says train, val or test.
@@ -140,7 +140,7 @@ impl Read {
                 text_ids: self.text_ids,
                 numbered: self.numbered,
             },
-            id_column: self.id_column.clone(),
+            id_columns: names(&self.id_column),
             label_column: self.label_column.clone(),
             split_column: self.split_column.clone(),
             ignore_split: self.ignore_split,

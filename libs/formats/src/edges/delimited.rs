@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::layout::Layout;
 use super::{Listed, Options, ignored_columns};
 use crate::names::Mentions;
-use crate::sheet::{Row, Sheet, is_digits, starts_comment};
+use crate::sheet::{Row, Sheet, is_digits, is_total, starts_comment};
 use crate::text::quoted;
 
 pub fn read(text: &str, options: &Options) -> Result<Listed> {
@@ -33,6 +33,15 @@ pub fn read(text: &str, options: &Options) -> Result<Listed> {
             "line {line}: {id} is not a number like the other ids; if it is a node, set `text_ids`"
         );
     }
+    if let Some((at, id)) =
+        parts.iter().find_map(|part| part.stray.as_ref()).filter(|_| !options.text_ids)
+    {
+        bail!(
+            "line {}: {} looks like a missing value or a sum; if it is a node, set `text_ids`",
+            sheet.line(*at),
+            quoted(id)
+        );
+    }
     if let [_, .., count] = &sample.get(first).map_or(&[][..], |row| &row.1)
         && (layout.numeric && layout.header.is_none() && options.header.is_none())
         && (rows > 10 && *count == (rows - 1).to_string())
@@ -44,7 +53,14 @@ pub fn read(text: &str, options: &Options) -> Result<Listed> {
     }
     let titles = first - usize::from(layout.header.is_some());
     let title = |row: &(usize, _)| format!("line {} is taken as a title", sheet.line(row.0));
-    let notes = sample[..titles].iter().map(title).chain(ignored_columns(layout.width)).collect();
+    let mut names = vec![String::new(); layout.width];
+    names
+        .iter_mut()
+        .rev()
+        .zip(layout.header.unwrap_or_default().iter().rev())
+        .for_each(|(name, own)| name.clone_from(own));
+    let notes =
+        sample[..titles].iter().map(title).chain(ignored_columns(&names, layout.ends)).collect();
     Ok(Listed {
         ends: parts.into_iter().map(|part| part.ends).collect(),
         notes,
@@ -59,6 +75,8 @@ struct Part {
     /// The rows with an id that is not all digits, and the start and that id of the first.
     worded: usize,
     first_worded: Option<(usize, String)>,
+    /// The same for the first that stands for no node.
+    stray: Option<(usize, String)>,
 }
 
 impl Part {
@@ -67,6 +85,13 @@ impl Part {
         if let Some(worded) = ends.into_iter().find(|id| !is_digits(id)) {
             self.worded += 1;
             self.first_worded.get_or_insert_with(|| (at, worded.to_owned()));
+            let total = (is_digits(ends[1]) && is_total(ends[0])).then_some(ends[0]);
+            let missing = |id: &&str| {
+                matches!(*id, "NA" | "N/A" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "\\N")
+            };
+            if let Some(id) = ends.into_iter().find(missing).or(total) {
+                self.stray.get_or_insert_with(|| (at, id.to_owned()));
+            }
         }
         ends.into_iter().for_each(|id| self.ends.push(id));
         self.rows += 1;
@@ -76,8 +101,8 @@ impl Part {
 impl<'a> Layout<'a> {
     fn read(&self, Range { start: mut at, end }: Range<usize>) -> Result<Part> {
         let lines = memchr::memchr_iter(b'\n', &self.sheet.text.as_bytes()[at..end]).count() + 1;
-let ends = Mentions::with_room(2 * lines, end - at);
-let (mut part, mut cells) = (Part { ends, ..Part::default() }, Vec::new());
+        let ends = Mentions::with_room(2 * lines, end - at);
+        let (mut part, mut cells) = (Part { ends, ..Part::default() }, Vec::new());
         let plain: [bool; 256] = std::array::from_fn(|byte| {
             (byte as u8).is_ascii_graphic()
                 && !b"\"#%".contains(&(byte as u8))

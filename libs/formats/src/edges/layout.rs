@@ -209,6 +209,11 @@ impl<'a> Layout<'a> {
             && !rows.iter().any(|row| row.1.get(b).is_some_and(|cell| fraction(cell)))
         {
             "the first column holds fractions"
+        } else if long
+            && shared(rows, a, b) == 0
+            && 2 * shared(rows, b, next) > distinct(rows, b).len().max(TELLING_ROWS)
+        {
+            "the second and third columns share their values, and the first does not"
         } else {
             return Ok(());
         };
@@ -228,6 +233,14 @@ fn usual_width(rows: &[Sampled]) -> usize {
 
 fn all(rows: &[Sampled], column: usize, holds: impl Fn(&str) -> bool) -> bool {
     rows.iter().all(|row| row.1.get(column).is_some_and(|cell| holds(cell)))
+}
+
+fn distinct(rows: &[Sampled], column: usize) -> BTreeSet<&String> {
+    rows.iter().filter_map(|row| row.1.get(column)).collect()
+}
+
+fn shared(rows: &[Sampled], a: usize, b: usize) -> usize {
+    distinct(rows, a).intersection(&distinct(rows, b)).count()
 }
 
 /// Whether a column goes up by one in each row, from 0 or 1.

@@ -18,7 +18,7 @@ use renorm_graph::{Graph, Ids};
 
 pub(crate) use self::declared::Attributes;
 use crate::names::{self, Mentions};
-use crate::sheet::is_digits;
+use crate::sheet::{Sheet, is_digits};
 use crate::{array, npz, text};
 
 /// Usual names for the two ends of an edge, in lower case and without punctuation.
@@ -143,10 +143,10 @@ pub(crate) fn attributes(text: &str, options: &Options) -> Result<Option<Attribu
         .transpose()
 }
 
-/// The format is told from the content, whatever the file is called.
-pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
+/// The ids, the two ends of each edge in parts, and the notes.
+fn read_listed(bytes: &Bytes, options: &Options) -> Result<(Ids, Vec<Vec<u32>>, Vec<String>)> {
     let (bytes, mut check) = (text::unpack(bytes)?, false);
-    let Listed { mut ends, declared, mut notes, .. } = if bytes.starts_with(b"PAR1") {
+    let Listed { mut ends, declared, notes, .. } = if bytes.starts_with(b"PAR1") {
         parquet::read(&bytes, options)?
     } else if bytes.starts_with(array::MAGIC) || npz::is_npz(&bytes) {
         matrix::read(&bytes)?
@@ -157,17 +157,48 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
             delimited::read(&text, options)
         })?
     };
-    let mentions: usize = ends.iter().map(Mentions::len).sum();
-    ensure!(mentions > 0, "there are no edges");
+    ensure!(ends.iter().any(|part| part.len() > 0), "there are no edges");
     ends.push(declared);
     let (ids, mut nodes) = names::number(ends)?;
     nodes.pop();
     if check {
         check_spellings(&ids)?;
     }
+    Ok((ids, nodes, notes))
+}
+
+/// The pairs as they are listed, with their order, their repeats and their loops.
+pub fn read_pairs(bytes: &Bytes) -> Result<(Ids, Vec<(u32, u32)>)> {
+    let (ids, nodes, _) = read_listed(bytes, &Options::default())?;
+    Ok((ids, nodes.concat().as_chunks().0.iter().map(|&[a, b]| (a, b)).collect()))
+}
+
+/// One id on each line, perhaps below the name `id`.
+pub fn read_ids(bytes: &Bytes) -> Result<Ids> {
+    let (bytes, mut ids) = (text::unpack(bytes)?, Ids::default());
+    let text = text::decode(&bytes)?;
+    let sheet = Sheet { text: &text, separator: Some(b'\t') };
+    sheet.rows(0..text.len(), |row| {
+        ensure!(row.cells.len() == 1, "line {}: expected one id", sheet.line(row.at));
+        if !(ids.is_empty() && row.cells[0].eq_ignore_ascii_case("id")) {
+            ids.push(row.cells[0]);
+        }
+        Ok(true)
+    })?;
+    ensure!(!ids.is_empty(), "there are no ids");
+    Ok(ids)
+}
+
+/// The format is told from the content, whatever the file is called.
+pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
+    let (ids, nodes, mut notes) = read_listed(bytes, options)?;
+    let mentions: usize = nodes.iter().map(Vec::len).sum();
     let (rows, mut loops) = (mentions / 2, 0);
-    let pairs = nodes.into_iter().flat_map(|part| (0..part.len() / 2).map(move |row| (part[2 * row], part[2 * row + 1])));
-    let graph = Graph::from_listed(ids.len(), rows, pairs.inspect(|(a, b)| loops += usize::from(a == b)));
+    let pairs = nodes
+        .into_iter()
+        .flat_map(|part| (0..part.len() / 2).map(move |row| (part[2 * row], part[2 * row + 1])));
+    let graph =
+        Graph::from_listed(ids.len(), rows, pairs.inspect(|(a, b)| loops += usize::from(a == b)));
     let repeats = rows - loops - graph.edge_count();
     notes.extend((loops > 0).then(|| format!("loops dropped: {loops}")));
     notes.extend((repeats > 0).then(|| format!("repeated or reversed edges merged: {repeats}")));
@@ -178,7 +209,9 @@ pub fn read(bytes: &Bytes, options: &Options) -> Result<Edges> {
 /// each node would be two.
 fn check_spellings(ids: &Ids) -> Result<()> {
     let real = |id: &&str| {
-        id.starts_with(|c: char| c.is_ascii_digit()) && !is_digits(id) && id.contains(['.', ',', 'e', 'E'])
+        id.starts_with(|c: char| c.is_ascii_digit())
+            && !is_digits(id)
+            && id.contains(['.', ',', 'e', 'E'])
     };
     let whole = |id: &str| {
         Some(id.replace(',', ".").parse::<f64>().ok().filter(|v| v.fract() == 0.0)?.to_string())
@@ -217,7 +250,22 @@ fn ends_under(header: &[String], options: &Options) -> Result<[usize; 2]> {
     let (wide, name) =
         (header.len() > 2, header.first().map(|name| name.to_lowercase()).unwrap_or_default());
     let first = usize::from(wide && (name.is_empty() || name == "unnamed: 0"));
-    let no_end = ["id", "index", "edge", "edge_id", "weight", "count", "time", "timestamp"];
+    let no_end = [
+        "id",
+        "index",
+        "edge",
+        "edge_id",
+        "weight",
+        "count",
+        "time",
+        "timestamp",
+        "date",
+        "day",
+        "month",
+        "year",
+        "type",
+        "relation",
+    ];
     let row_id = wide && no_end.contains(&name.as_str());
     let names = text::listed(header);
     ensure!(
@@ -227,8 +275,12 @@ fn ends_under(header: &[String], options: &Options) -> Result<[usize; 2]> {
     Ok([first, first + 1])
 }
 
-fn ignored_columns(count: usize) -> Option<String> {
-    (count > 2).then(|| "columns beside the two ends, such as weights, are ignored".to_owned())
+/// `names` are empty without a header.
+fn ignored_columns(names: &[String], ends: [usize; 2]) -> Option<String> {
+    (names.len() > 2 && ends.iter().all(|&end| end < names.len())).then(|| {
+        let [a, b] = ends.map(|end| text::column_in_words(names, end));
+        format!("the ends are in {a} and {b}; other columns, such as weights, are ignored")
+    })
 }
 
 #[cfg(test)]

@@ -8,10 +8,7 @@ use crate::columns::Columns;
 
 pub fn read(bytes: &Bytes, options: &Options) -> Result<Listed> {
     let columns = Columns::read(bytes)?;
-    let ends = columns.ids(&ends_under(columns.names(), options)?)?;
-    Ok(Listed {
-        ends,
-        notes: ignored_columns(columns.names().len()).into_iter().collect(),
-        ..Listed::default()
-    })
+    let ends = ends_under(columns.names(), options)?;
+    let notes = ignored_columns(columns.names(), ends).into_iter().collect();
+    Ok(Listed { ends: columns.ids(&ends)?, notes, ..Listed::default() })
 }

@@ -77,6 +77,8 @@ fn what_may_not_be_an_edge_is_refused_with_its_line() {
         ("from,to\n1.0,2\n2.0,3\n", "the ids \"2\" and \"2.0\" both occur"),
         ("1,2\n,3\n4,5\n", "line 2: expected the two ends"),
         ("1 2\n2 3\n3 4\nTotal 3\n", "line 4: \"Total\" is not a number like the other ids"),
+        ("from,to\na,b\nb,NA\n", "line 3: \"NA\" looks like a missing value"),
+        ("from,to\na,b\nTotal,1\n", "line 3: \"Total\" looks like"),
         ("hub 2\n2 3\n3 4\n", "line 1: \"hub\" is not a number"),
         ("ann bob\nbob cat\nann lee bob\n", "line 3: expected the two ends"),
         ("ann lee bob\nann bob\nbob cat\n", "line 1: expected the two ends"),
@@ -113,6 +115,7 @@ fn other_layouts_of_a_graph_are_not_taken_for_edges() {
         (file("from to\n", |n, a, b| format!("{n} {a} {b}")), "the header has 2 names"),
         (file("weight,a,b\n", |n, a, b| format!("{n},{a},{b}")), "cannot tell the two ends"),
         (file("11 12\n", |_, a, b| format!("{a} {b}")), "the number of the other rows"),
+        (file("when,a,b\n", |n, a, b| format!("2020-{n},{a},{b}")), "share their values"),
         (file("gene1,gene2\n", |_, a, b| format!("gene1{a},gene1{b}")), "occur nowhere else"),
         (file("x,y\n", |_, a, b| format!("n{a},n{b}")), "occur nowhere else"),
     ] {

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::sheet::is_digits;
+
 /// What programs write for a missing value, in lower case.
 const MISSING: [&str; 10] = ["na", "n/a", "nan", "null", "none", "<na>", "#n/a", "?", "-", "\\n"];
 
@@ -29,6 +31,7 @@ pub enum Mark {
     Comma,
     /// As in `1,234`.
     CommaOrThousands,
+    PointOrThousands,
 }
 
 pub fn is_missing(text: &str) -> bool {
@@ -47,9 +50,18 @@ impl<'a> Cell<'a> {
         }
     }
 
-    /// As a category. Each program has its own way to write a truth value.
+    /// As a category. Each program has its own way to write a truth value, and a column of whole
+    /// numbers with a gap is saved as real ones.
     pub fn category(self) -> Cow<'a, str> {
-        let text = self.text();
+        let text = match self {
+            Self::Text(text) => text
+                .strip_suffix(".0")
+                .or(text.strip_suffix(",0"))
+                .filter(|whole| is_digits(whole))
+                .unwrap_or(text)
+                .into(),
+            number => number.text(),
+        };
         let truth = ["true", "false"].into_iter().find(|word| word.eq_ignore_ascii_case(&text));
         truth.map_or(text, Cow::Borrowed)
     }
@@ -67,19 +79,28 @@ impl<'a> Cell<'a> {
     }
 }
 
+/// Whether the mark between the two parts of a number could be one of thousands.
+fn grouped(whole: &str, part: &str) -> bool {
+    let whole = whole.trim_start_matches(['-', '+']);
+    part.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0')
+}
+
 fn meaning_of(text: &str) -> Meaning {
     if is_missing(text) {
         return Meaning::Missing;
     } else if let Ok(value) = text.parse::<f64>() {
-        let mark = if text.contains('.') { Mark::Point } else { Mark::None };
+        let point =
+            |(whole, part)| if grouped(whole, part) { Mark::PointOrThousands } else { Mark::Point };
+        let mark = text.split_once('.').map_or(Mark::None, point);
         return if value.is_nan() { Meaning::Missing } else { Meaning::Number(value, mark) };
     }
     if let Some((whole, part)) = text.split_once(',')
         && let Ok(value) = format!("{whole}.{part}").parse()
     {
-        let whole = whole.trim_start_matches(['-', '+']);
-        let grouped = part.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
-        return Meaning::Number(value, if grouped { Mark::CommaOrThousands } else { Mark::Comma });
+        return Meaning::Number(
+            value,
+            if grouped(whole, part) { Mark::CommaOrThousands } else { Mark::Comma },
+        );
     }
     let digits = text.trim_matches(|c: char| "$€£¥%+-−() \u{a0}".contains(c));
     let ornate = digits.starts_with(|c: char| c.is_ascii_digit())

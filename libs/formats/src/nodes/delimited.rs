@@ -21,7 +21,7 @@ pub struct Delimited<'a> {
 }
 
 impl<'a> Delimited<'a> {
-    pub fn new(text: &'a str, index: Index, id_column: Option<&str>) -> Result<Self> {
+    pub fn new(text: &'a str, index: Index, id_columns: &[String]) -> Result<Self> {
         let sheet = Sheet::new(text);
         let sample = sheet.sample()?;
         ensure!(!sample.is_empty(), "there are no rows, only blank lines or comments");
@@ -33,9 +33,10 @@ impl<'a> Delimited<'a> {
         let width = widths[widths.len() * 3 / 4].max(widths[widths.len() - 1].min(2));
 
         let is_data = |row: &[String]| index.has(&row[0]) && !is_id_name(&row[0]);
-        let names_ids = |row: &[String]| match id_column {
-            Some(name) => find_column(row, name).is_some(),
-            None => !is_data(row) && row.iter().any(|name| is_id_name(name)),
+        let names_ids = |row: &[String]| {
+            let named =
+                id_columns.iter().any(|name| !is_number(name) && find_column(row, name).is_some());
+            named || !is_data(row) && row.iter().any(|name| is_id_name(name))
         };
         let first_data = opening.iter().position(|row| is_data(row)).unwrap_or(opening.len());
         let above = &opening[..opening.len().min(first_data + 1)];
@@ -44,12 +45,19 @@ impl<'a> Delimited<'a> {
                 let mut full = (0..first_data).rev().filter(|&row| rows[row].len() >= width);
                 full.find(|&row| is_header(rows[row], &rows[row + 1..]))
             });
+        // R names each row by its id, and gives that column no name in the header.
+        let of_r = first_data
+            .checked_sub(1)
+            .filter(|&row| header.is_none() && width > 2 && rows[row].len() + 1 == width);
+        let header = header.or(of_r);
         let first = match header {
             Some(row) => row + 1,
             None => opening.iter().position(|row| row.len() >= width).unwrap_or(0).min(first_data),
         };
         let names = match header {
-            Some(row) => rows[row].to_vec(),
+            Some(row) => {
+                of_r.map(|_| String::new()).into_iter().chain(rows[row].to_vec()).collect()
+            }
             None => vec![String::new(); widths[widths.len() - 1]],
         };
         let title = |row: &(usize, _)| format!("line {} is taken as a title", sheet.line(row.0));

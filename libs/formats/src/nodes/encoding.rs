@@ -91,7 +91,9 @@ impl Encoding {
 
         let counts = counts(&surveys, rows, |column| !tallies.contains_key(&column));
         let rule = |(column, survey): (usize, &Survey)| {
-            if let Some(tally) = tallies.get(&column) {
+            if raw.unused.contains(&column) {
+                return Rule::Unused;
+            } else if let Some(tally) = tallies.get(&column) {
                 return category(&raw.categories[&column], tally);
             } else if counts[column] {
                 return Rule::Count;
@@ -112,7 +114,7 @@ impl Encoding {
         };
         let columns = (0..matrix.width()).map(name).zip(surveys.iter().enumerate().map(rule));
         let mut encoding = Self { named: raw.names.is_some(), columns: columns.collect() };
-        raw.notes.extend(encoding.describe());
+        raw.notes.extend(encoding.describe(&raw.unused));
         if encoding.named {
             encoding.columns.retain(|(_, rule)| *rule != Rule::Unused);
             encoding.columns.sort_by_cached_key(|(name, _)| (name.len(), name.to_lowercase()));
@@ -124,9 +126,12 @@ impl Encoding {
         Ok(encoding)
     }
 
-    fn describe(&self) -> Vec<String> {
+    fn describe(&self, explained: &[usize]) -> Vec<String> {
         let names = |fits: fn(&Rule) -> bool| {
-            self.columns.iter().filter(move |(_, rule)| fits(rule)).map(|(name, _)| name)
+            let columns = self.columns.iter().enumerate();
+            columns
+                .filter(move |(at, (_, rule))| fits(rule) && !explained.contains(at))
+                .map(|(_, (name, _))| name)
         };
         let counts = names(|rule| *rule == Rule::Count).count();
         let notes = [
@@ -264,7 +269,12 @@ impl Encoding {
         let nodes: Vec<usize> = (0..matrix.rows()).collect();
         let parts: Vec<(Sparse, usize)> = nodes.par_chunks(1 << 14).map(encode).collect();
         let (gaps, unseen) = (
-            matrix.values().iter().filter(|value| value.is_nan()).count(),
+            matrix
+                .values()
+                .iter()
+                .zip(matrix.columns())
+                .filter(|&(value, &at)| value.is_nan() && plans[at as usize].is_some())
+                .count(),
             parts.iter().map(|part| part.1).sum(),
         );
         for (count, what) in [
@@ -274,9 +284,7 @@ impl Encoding {
             raw.notes.extend((count > 0).then(|| format!("{what}: {count}")));
         }
         raw.values = Sparse::new(width);
-        let mut all = Sparse::new(width);
-        parts.into_iter().for_each(|part| all.append(&part.0));
-        Ok(all)
+        Ok(Sparse::stacked(width, parts.into_iter().map(|part| part.0).collect()))
     }
 }
 

@@ -12,7 +12,7 @@ use super::encoding::Encoding;
 use super::join::is_row_numbers;
 use super::rows::Rows;
 use super::source::{Content, Source};
-use crate::text::{column_named, listed, plain, quoted};
+use crate::text::{column_in_words, column_named, listed, plain, quoted};
 
 /// A row for each row of the file, and after [`Raw::place`] for each node.
 pub struct Raw {
@@ -24,6 +24,8 @@ pub struct Raw {
     pub values: Sparse,
     /// Whether each node has a row.
     pub present: Vec<bool>,
+    /// The columns that hold the labels after all.
+    pub unused: Vec<usize>,
     pub notes: Vec<String>,
 }
 
@@ -58,7 +60,10 @@ pub fn read(
     };
     let bits = |row| values.row(row).map(|(column, value)| (column, value.to_bits()));
     notes.extend(keyed.check_repeats(|a, b| bits(a).eq(bits(b)))?);
-    Ok((Raw { names, categories, values, present: Vec::new(), notes }, keyed.ids))
+    Ok((
+        Raw { names, categories, values, present: Vec::new(), unused: Vec::new(), notes },
+        keyed.ids,
+    ))
 }
 
 impl Raw {
@@ -113,7 +118,9 @@ fn choose_columns(
         let answers: Vec<String> =
             answers.iter().map(|name| plain(name)).filter(|name| !name.is_empty()).collect();
         leave_out("as asked", &|at| ignored.contains(&at));
-        leave_out("as row numbers", &|at| at == 0 && is_row_numbers(&names[0]));
+        leave_out("as row numbers", &|at| {
+            is_row_numbers(&names[at]) && (at == 0 || at + 1 == names.len() && names[at].is_empty())
+        });
         leave_out("as they hold the labels or the split", &|at| {
             answers.contains(&plain(&names[at]))
         });
@@ -135,13 +142,6 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn name(&self, column: usize) -> String {
-        match &self.rows.names()[self.columns[column]][..] {
-            "" => format!("column {}", self.columns[column] + 1),
-            name => format!("column {}", quoted(name)),
-        }
-    }
-
     /// The columns that hold more words than numbers, and those that the user names.
     fn categorical(&self, options: &Options) -> Result<Vec<usize>> {
         let names = self.rows.names();
@@ -194,11 +194,11 @@ impl Table<'_> {
         let texts: Vec<Option<&Vec<String>>> =
             (0..width).map(|column| categories.get(&column)).collect();
         // With each part, the first number that has each decimal mark: its place and text.
-        let start = || (Sparse::new(width), <[Option<(usize, String)>; 4]>::default(), Vec::new());
+        let start = || (Sparse::new(width), <[Option<(usize, String)>; 5]>::default(), Vec::new());
         let parts = self.rows.fold(start, |(matrix, marks, entries), place, cells| {
             for (column, cell) in self.columns.iter().map(|&at| cells[at]).enumerate() {
                 let refuse = |problem: &str| {
-                    let (place, name, text) = (self.rows.spell(place), self.name(column), quoted(&cell.text()));
+                    let (place, name, text) = (self.rows.spell(place), column_in_words(self.rows.names(), self.columns[column]), quoted(&cell.text()));
                     anyhow!("{place}: {text} in {name} {problem}")
                 };
                 let value = match texts[column] {
@@ -227,7 +227,19 @@ impl Table<'_> {
         let spell = |(place, text): &(usize, String)| {
             format!("{}: {}", self.rows.spell(*place), quoted(text))
         };
-        match (first(Mark::Point), first(Mark::Comma), first(Mark::CommaOrThousands)) {
+        if let (None, Some(unclear), true) =
+            (first(Mark::Point), first(Mark::PointOrThousands), self.rows.has_decimal_commas())
+        {
+            bail!(
+                "{} may be a decimal or thousands; save numbers without marks of thousands, and commas between cells",
+                spell(unclear)
+            );
+        }
+        match (
+            first(Mark::Point).or(first(Mark::PointOrThousands)),
+            first(Mark::Comma),
+            first(Mark::CommaOrThousands),
+        ) {
             (Some(point), Some(comma), _) | (Some(point), _, Some(comma)) => {
                 bail!(
                     "{} has a comma, and {} a point; use one decimal mark, and none for thousands",
@@ -243,8 +255,6 @@ impl Table<'_> {
             }
             _ => {}
         }
-        let mut all = Sparse::new(width);
-        parts.into_iter().for_each(|part| all.append(&part.0));
-        Ok(all)
+        Ok(Sparse::stacked(width, parts.into_iter().map(|part| part.0).collect()))
     }
 }

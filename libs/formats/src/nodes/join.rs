@@ -1,13 +1,13 @@
 //! Places the rows of a table on a graph's nodes, by id.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use renorm_graph::Ids;
 
 use super::rows::Rows;
-use crate::sheet::is_digits;
-use crate::text::{column_named, find_column, listed, plain, quoted};
+use crate::sheet::{is_digits, is_total};
+use crate::text::{column_in_words, column_named, find_column, listed, plain, quoted};
 
 /// Usual names for a column of ids, in their plain form.
 const ID_NAMES: [&str; 9] =
@@ -84,43 +84,86 @@ impl Index<'_> {
         None
     }
 
-    /// The column that is named, or else the one that looks most like the graph's ids.
-    pub fn id_column(self, rows: &dyn Rows, named: Option<&str>) -> Result<usize> {
+    /// The first of the columns that are `named`, or else the one that holds the graph's ids.
+    pub fn id_column(
+        self,
+        rows: &dyn Rows,
+        named: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<usize> {
         let names = rows.names();
         ensure!(names.len() > 1, "there is only one column; expected ids and at least one more");
-        if let Some(name) = named {
-            return column_named(names, name);
+        if let [first, ..] = named {
+            let found = named.iter().find_map(|name| column_named(names, name).ok());
+            let advice = "`id_column` takes a name for each file, separated by commas";
+            return found.map_or_else(|| column_named(names, first).context(advice), Ok);
         }
         let sample = rows.sample()?;
-        let fits = |column: &usize| {
-            let known: HashSet<&str> =
-                sample.iter().map(|row| &row[*column][..]).filter(|id| self.has(id)).collect();
-            2 * known.len() > sample.len()
+        let distinct = |column: usize, keep: &dyn Fn(&str) -> bool| {
+            sample
+                .iter()
+                .map(|row| &row[column][..])
+                .filter(|id| keep(id))
+                .collect::<HashSet<_>>()
+                .len()
         };
-        let by_name = || ID_NAMES.iter().filter_map(|name| find_column(names, name));
+        let fits = |&column: &usize| 2 * distinct(column, &|id| self.has(id)) > sample.len();
+        let may_fit = |&column: &usize| {
+            2 * distinct(column, &|_| true) > sample.len()
+                && distinct(column, &|id| self.has(id)) > 0
+        };
+        let (all, by_name) =
+            (|| 0..names.len(), || ID_NAMES.iter().filter_map(|name| find_column(names, name)));
         let has_header = names.iter().any(|name| !name.is_empty());
-        let ends_in_id =
-            || (0..names.len()).filter(|&column| plain(&names[column]).ends_with("id"));
-        let any = |column: &usize| sample.iter().any(|row| self.has(&row[*column]));
-        if let Some(column) =
-            by_name().find(fits).or_else(|| by_name().find(any)).or_else(|| ends_in_id().find(fits))
+        let is_index = |column: usize| has_header && is_row_numbers(&names[column]);
+        let chosen = (by_name().find(fits).or_else(|| by_name().find(may_fit)))
+            .or_else(|| all().filter(|&column| plain(&names[column]).ends_with("id")).find(fits))
+            .or_else(|| Some(0).filter(|first| fits(first) || may_fit(first) && !is_index(0)))
+            .or_else(|| all().find(fits))
+            .or_else(|| by_name().next())
+            .unwrap_or(0);
+
+        // A serial number or a rank can hold the ids' values as well as the ids do.
+        let differs = |&column: &usize| sample.iter().any(|row| row[column] != row[chosen]);
+        let telling = sample.len() >= 10 || is_index(chosen) && names.len() > 2;
+        for rival in
+            all().filter(|&column| telling && !is_index(column)).filter(fits).filter(differs)
         {
-            return Ok(column);
-        }
-        if has_header && is_row_numbers(&names[0]) && fits(&0) && fits(&1) && names.len() > 2 {
-            bail!(
-                "the ids may be the row numbers or the column {}; name one with `id_column`",
-                quoted(&names[1])
+            let [a, b] = [chosen, rival].map(|column| column_in_words(names, column));
+            ensure!(
+                !self.is_all_nodes(rows, rival)?,
+                "the ids may be in {a} or in {b}; name one with `id_column`"
             );
         }
-        // A column of whole numbers may hit numeric ids by chance, so names and the first place come first.
-        let worded =
-            |column: &usize| *column <= 1 || sample.iter().any(|row| !is_digits(&row[*column]));
-        let by_content = (0..names.len())
-            .filter(worded)
-            .find(fits)
-            .filter(|_| !any(&0) || is_row_numbers(&names[0]) && has_header);
-        Ok(by_content.or(by_name().next()).unwrap_or(0))
+        notes.extend(
+            (has_header && !is_id_name(&names[chosen]))
+                .then(|| format!("the ids are in {}", column_in_words(names, chosen))),
+        );
+        Ok(chosen)
+    }
+
+    /// Whether nearly every row has a different node in a column.
+    fn is_all_nodes(self, rows: &dyn Rows, column: usize) -> Result<bool> {
+        let mut nodes = rows
+            .fold(Vec::new, |nodes, _, cells| {
+                nodes.push(self.find(&cells[column].text(), 0));
+                Ok(())
+            })?
+            .concat();
+        let count = nodes.len();
+        nodes.par_sort_unstable();
+        nodes.dedup();
+        Ok(100 * nodes.into_iter().flatten().count() >= 95 * count)
+    }
+
+    /// The first row that is no node, and looks like a sum or a remark.
+    pub fn stray_row(self, ids: &Ids) -> Option<usize> {
+        let numeric =
+            self.0.iter().take(100).all(is_digits) && is_digits(self.0.get(self.0.len() - 1));
+        let worded: Vec<usize> = (0..ids.len()).filter(|&row| !is_digits(ids.get(row))).collect();
+        let few =
+            numeric && worded.len() <= (ids.len() / 100).max(3) && 2 * worded.len() < ids.len();
+        worded.into_iter().find(|&row| (few || is_total(ids.get(row))) && !self.has(ids.get(row)))
     }
 
     /// The id of the first row of a matrix that has no ids: 0, or 1 if the graph's ids need that.
@@ -161,6 +204,18 @@ impl Index<'_> {
         );
         strangers.sort_unstable_by_key(|id| order(id));
         strangers.dedup();
+
+        let ends =
+            [0, rows.len() - 1].map(|node| (self.0.get(node).parse::<i64>().ok(), rows[node]));
+        let shifted = match (&strangers[..], ends) {
+            ([other], [(Some(0), None), (Some(last), Some(_))]) => other.parse() == Ok(last + 1),
+            ([other], [(Some(1), Some(_)), (Some(_), None)]) => *other == "0",
+            _ => false,
+        };
+        ensure!(
+            !shifted || ids.len() != rows.len(),
+            "one numbers its nodes from 0, and the other from 1"
+        );
 
         // A spreadsheet turns `007` into `7`, and then only the longer ids still match.
         let loose = |id: &str| id.trim_start_matches('0').trim_end_matches(".0").to_lowercase();

@@ -25,6 +25,8 @@ pub struct Labelled {
     names: Vec<String>,
     /// The names of the columns of labels and of the split, which must not become features.
     pub columns: Vec<String>,
+    /// Their places among the columns beside the ids.
+    pub places: Vec<usize>,
     pub notes: Vec<String>,
 }
 
@@ -53,19 +55,31 @@ impl Written {
 }
 
 pub fn read(Source { content, keyed, mut notes }: Source, options: &Options) -> Result<Labelled> {
-    let (mut written, mut columns) = (Written::default(), Vec::new());
+    let (mut written, mut columns, mut places) = (Written::default(), Vec::new(), Vec::new());
     match content {
         Content::Table { rows, id_column } => {
             let (label, split) = choose_columns(rows, id_column, options)?;
-            columns
-                .extend([Some(label), split].iter().flatten().map(|&at| rows.names()[at].clone()));
+            let masks: Vec<_> =
+                masks(rows.names()).filter(|_| split.is_none() && !options.ignore_split).collect();
+            for at in [label].into_iter().chain(split).chain(masks.iter().map(|mask| mask.0)) {
+                columns.push(rows.names()[at].clone());
+                places.push(at - usize::from(at > id_column));
+            }
             let parts = rows.fold(Written::default, |part, place, cells| {
                 let role = split.map(|at| cells[at].text()).filter(|text| !is_missing(text));
                 let role = role
                     .map(|text| Role::parse(&text))
                     .transpose()
                     .with_context(|| rows.spell(place))?;
-                part.push(&cells[label].text(), role.flatten());
+                let mut marked =
+                    masks.iter().filter(|mask| ["true", "1"].contains(&&*cells[mask.0].category()));
+                let role = role.flatten().or(marked.next().map(|mask| mask.1));
+                ensure!(
+                    marked.next().is_none(),
+                    "{}: the node is in two parts of the split",
+                    rows.spell(place)
+                );
+                part.push(&cells[label].text(), role);
                 Ok(())
             })?;
             for part in &parts {
@@ -99,7 +113,13 @@ pub fn read(Source { content, keyed, mut notes }: Source, options: &Options) -> 
     let classes: Vec<_> = written.rows.iter().map(|&text| class_of[text as usize]).collect();
     let roles = written.roles;
     notes.extend(keyed.check_repeats(|a, b| (classes[a], roles[a]) == (classes[b], roles[b]))?);
-    Ok(Labelled { ids: keyed.ids, classes, roles, names, columns, notes })
+    Ok(Labelled { ids: keyed.ids, classes, roles, names, columns, places, notes })
+}
+
+/// The columns of a split as PyTorch Geometric has it.
+fn masks(names: &[String]) -> impl Iterator<Item = (usize, Role)> {
+    let mask = |role: Role| Some((find_column(names, &format!("{}_mask", role.name()))?, role));
+    [Role::Train, Role::Validation, Role::Test].into_iter().filter_map(mask)
 }
 
 fn choose_columns(
@@ -135,7 +155,10 @@ fn choose_columns(
             && Some(at) != split
             && !(has_header && at == 0 && is_row_numbers(&names[0]))
     };
-    let others: Vec<usize> = (0..names.len()).filter(other).collect();
+    let others: Vec<usize> = (0..names.len())
+        .filter(other)
+        .filter(|&at| masks(names).all(|mask| mask.0 != at))
+        .collect();
     let filled = |&at: &usize| values(at).next().is_some();
     let label = label
         .or(others.first().copied().filter(|_| others.len() == 1))
@@ -143,7 +166,7 @@ fn choose_columns(
         .or(usual(&LABEL_NAMES).find(repeats));
     let unclear = || {
         format!(
-            "cannot tell the labels among the columns {}; name one with `label_column`",
+            "cannot tell the labels among the columns {}; name or number one with `label_column`",
             listed(names)
         )
     };

@@ -9,11 +9,12 @@ mod encoding;
 mod features;
 mod join;
 mod labels;
+mod leaks;
 mod parquet;
 mod rows;
 mod source;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use renorm_graph::Sparse;
 use renorm_stage::InFiles;
@@ -21,15 +22,14 @@ use renorm_stage::InFiles;
 pub use self::encoding::{ENCODING, Encoding};
 use self::join::Index;
 pub use self::labels::Classified;
-use self::labels::Labelled;
 use self::source::Source;
 use crate::edges::{self, Edges};
 
 #[derive(Default)]
 pub struct Options {
     pub edges: edges::Options,
-    /// Columns by name. The first is that of both tables.
-    pub id_column: Option<String>,
+    /// Columns by name or by number. Each table has its ids in the first of these that it has.
+    pub id_columns: Vec<String>,
     pub label_column: Option<String>,
     pub split_column: Option<String>,
     pub ignore_split: bool,
@@ -64,16 +64,9 @@ pub fn read(sources: &Sources, options: &Options, encoding: Option<Encoding>) ->
 
     let read_labels =
         |bytes| source::with(bytes, Index(&edges.ids), options, |s| labels::read(s, options));
-    let labelled = sources.labels.map(read_labels).transpose().context(InFiles(&["labels"]))?;
-    let mut features = None;
+    let mut labelled = sources.labels.map(read_labels).transpose().context(InFiles(&["labels"]))?;
+    let (mut features, mut labels) = (None, None);
     if let Some(bytes) = sources.features {
-        // Without a header, nothing would keep the labels out of the features.
-        let unnamed =
-            labelled.as_ref().is_some_and(|labelled| labelled.columns.iter().all(String::is_empty));
-        if unnamed && sources.labels == Some(bytes) {
-            return Err(anyhow!("one file for features and labels needs a header")
-                .context(InFiles(&["features"])));
-        }
         let answers = labelled.as_ref().map_or(&[][..], |labelled| &labelled.columns);
         let read = |source: Source| features::read(source, options, answers, encoding.as_ref());
         let (mut raw, ids) = source::with(bytes, Index(&edges.ids), options, read)
@@ -86,17 +79,27 @@ pub fn read(sources: &Sources, options: &Options, encoding: Option<Encoding>) ->
             matched = Index(&edges.ids).matched(&ids)?;
         }
         raw.place(&matched.rows);
+        if let Some(labelled) = &mut labelled {
+            let classified =
+                labels.insert(labelled.place(&edges.ids).context(InFiles(&["edges", "labels"]))?);
+            // Without a header, only their places tell the labels from the features of one file.
+            let unnamed = raw.names.is_none() && sources.labels == Some(bytes);
+            raw.unused.extend(labelled.places.iter().filter(|_| unnamed));
+            leaks::guard(&mut raw, classified);
+        }
         let encoding =
             encoding.map_or_else(|| Encoding::fit(&mut raw), Ok).context(InFiles(&["features"]))?;
         features = Some((encoding.apply(&mut raw).context(InFiles(&["features"]))?, encoding));
         note("features", raw.notes);
     }
-    let classify = |mut labelled: Labelled| {
-        let classified = labelled.place(&edges.ids).context(InFiles(&["edges", "labels"]));
+    if let Some(mut labelled) = labelled {
+        labels = Some(
+            labels
+                .map_or_else(|| labelled.place(&edges.ids), Ok)
+                .context(InFiles(&["edges", "labels"]))?,
+        );
         note("labels", labelled.notes);
-        classified
-    };
-    let labels = labelled.map(classify).transpose()?;
+    }
     edges.notes.extend(notes);
     Ok(Joined { edges, features, labels })
 }

@@ -34,10 +34,11 @@ pub fn with<T>(
     options: &Options,
     read: impl FnOnce(Source) -> Result<T>,
 ) -> Result<T> {
-    let (bytes, id_column) = (text::unpack(bytes)?, options.id_column.as_deref());
+    let (bytes, id_columns) = (text::unpack(bytes)?, &options.id_columns);
     if bytes.starts_with(b"PAR1") {
         let rows = Parquet::new(&bytes)?;
-        read(table(&rows, index.id_column(&rows, id_column)?, rows.notes.clone())?)
+        let mut notes = rows.notes.clone();
+        read(table(&rows, index, index.id_column(&rows, id_columns, &mut notes)?, notes)?)
     } else if bytes.starts_with(MAGIC) {
         read(matrix(Content::Array(Array::read(&bytes[..])?), None, index)?)
     } else if npz::is_npz(&bytes) {
@@ -46,14 +47,20 @@ pub fn with<T>(
     } else {
         let text = text::decode(&bytes)?;
         if let Some(rows) = edges::attributes(&text, &options.edges)? {
-            return read(table(&rows, 0, Vec::new())?);
+            return read(table(&rows, index, 0, Vec::new())?);
         }
-        let rows = Delimited::new(&text, index, id_column)?;
-        read(table(&rows, index.id_column(&rows, id_column)?, rows.notes.clone())?)
+        let rows = Delimited::new(&text, index, id_columns)?;
+        let mut notes = rows.notes.clone();
+        read(table(&rows, index, index.id_column(&rows, id_columns, &mut notes)?, notes)?)
     }
 }
 
-fn table(rows: &dyn Rows, id_column: usize, notes: Vec<String>) -> Result<Source<'_>> {
+fn table<'a>(
+    rows: &'a dyn Rows,
+    index: Index,
+    id_column: usize,
+    notes: Vec<String>,
+) -> Result<Source<'a>> {
     let parts = rows.fold(<(Ids, Vec<usize>)>::default, |(ids, places), place, cells| {
         let id = cells[id_column].text();
         ensure!(!id.is_empty(), "{}: the row has no id", rows.spell(place));
@@ -71,6 +78,13 @@ fn table(rows: &dyn Rows, id_column: usize, notes: Vec<String>) -> Result<Source
     let ids: Ids = parts.iter().flat_map(|part| part.0.iter()).collect();
     ensure!(!ids.is_empty(), "there are no rows below the header");
     let places: Vec<usize> = parts.into_iter().flat_map(|part| part.1).collect();
+    if let Some(row) = index.stray_row(&ids) {
+        bail!(
+            "{}: {} is no node, and is unlike the ids; take the row out",
+            rows.spell(places[row]),
+            text::quoted(ids.get(row))
+        );
+    }
     let keyed = Keyed { ids, spell: Box::new(move |row| rows.spell(places[row])) };
     Ok(Source { content: Content::Table { rows, id_column }, keyed, notes })
 }

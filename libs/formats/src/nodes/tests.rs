@@ -71,6 +71,7 @@ fn features_read_the_same_however_they_were_saved() {
         "\"\",\"person\",\"age\",\"city\"\n0,\"a\",\"1,5\",Oslo\n1,b,\"2,5\",Rome\n2,c,,Oslo\n3,d,\"3,5\",Rome\n",
         ",age,city\na,1.5,Oslo\nb,2.5,Rome\nc,nan,Oslo\nd,3.5,Rome\n",
         "a\t1.5\tOslo\nb\t2.5\tRome\nc\t\tOslo\nd\t3.5\tRome\n",
+        "\"age\" \"city\"\n\"a\" 1.5 Oslo\n\"b\" 2.5 Rome\n\"c\" NA Oslo\n\"d\" 3.5 Rome\n",
         "# remark\nid age city\na 1.5 Oslo\nb 2.5 Rome\nc NA Oslo\nd 3.5 Rome\n",
         "graph [ node [ id 0 label \"a\" age 1.5 city \"Oslo\" ] node [ id 1 label \"b\" age 2.5 city \"Rome\" ]
                  node [ id 2 label \"c\" city \"Oslo\" ] node [ id 3 label \"d\" age 3.5 city \"Rome\" ] ]",
@@ -188,7 +189,69 @@ fn labels_and_the_split_never_become_features() {
             .iter()
             .any(|note| note.ends_with("hold the labels or the split: \"Label\""))
     );
-    assert!(error(EDGES, "a,x\nb,y\n", "a,x\nb,y\n").contains("needs a header"));
+
+    let unnamed = b"a 1.5 Oslo x\nb 2.5 Rome y\nc NA Oslo x\nd 3.5 Rome y\n";
+    let options = Options { label_column: Some("4".into()), ..Options::default() };
+    assert_eq!(
+        join([EDGES.as_bytes(), unnamed, unnamed], &options, None).unwrap().features.unwrap().0,
+        features(FEATURES)
+    );
+
+    let masks = "id,y,train_mask,test_mask\na,x,True,False\nb,y,False,True\nc,x,1.0,0\nd,y,0,0\n";
+    let roles = joined(EDGES, "", masks).unwrap().labels.unwrap().roles;
+    assert_eq!(roles, [Some(Role::Train), Some(Role::Test), Some(Role::Train), None]);
+}
+
+/// A ring of the nodes 0 to 29, and a table for it.
+fn ring(header: &str, row: fn(usize) -> String) -> (String, String) {
+    let rows: String = (0..30).map(|node| row(node) + "\n").collect();
+    (
+        (0..30).map(|node| format!("{node} {}\n", (node + 1) % 30)).collect(),
+        format!("{header}\n{rows}"),
+    )
+}
+
+#[test]
+fn labels_under_another_name_are_left_out_or_pointed_out() {
+    let (edges, labels) = ring("id,topic", |n| format!("{n},{}", ["cat", "dog"][n % 2]));
+    let table = ring("id,kind,label_id,parity,size", |n| {
+        format!("{n},{},{},{},{}", ["cat", "dog"][n % 2], n % 2, n % 2, n % 7)
+    })
+    .1;
+    let Joined { edges, features, .. } = joined(&edges, &table, &labels).unwrap();
+    assert_eq!(features.unwrap().0.width(), 2);
+    assert!(
+        edges.notes.iter().any(|note| note.contains("\"parity\" has one value for each class"))
+    );
+}
+
+#[test]
+fn a_join_that_could_be_wrong_is_refused() {
+    for ((edges, table), expected) in [
+        (
+            ring("rank,Account,x", |n| format!("{},{n},0.{n}", n * 7 % 30)),
+            "may be in column \"rank\" or in column \"Account\"",
+        ),
+        (
+            ring("id,node_id,x", |n| format!("{},{},0.{n}", n + 1, n * 7 % 30)),
+            "name one with `id_column`",
+        ),
+        (ring("id,x", |n| format!("{},0.{n}", n + 1)), "from 0, and the other from 1"),
+        (
+            ring("id,x", |n| if n < 29 { format!("{n},1") } else { "Summe,29".into() }),
+            "line 31: \"Summe\" is no node",
+        ),
+        (
+            ring("id;x", |n| format!("{n};{}", if n < 9 { "640" } else { "2.477" })),
+            "line 11: \"2.477\" may be a decimal or thousands",
+        ),
+    ] {
+        assert!(
+            error(&edges, &table, "").contains(expected),
+            "{table} gave {}",
+            error(&edges, &table, "")
+        );
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Cpu;
 use super::pattern::Pattern;
 use super::rows::larger;
-use super::work::{even_pieces, exp_negative, produce, update, vectorized};
+use super::work::{even_pieces, exp_bounded, produce, update, vectorized};
 use crate::backend::{Attention, NEGATIVE_SLOPE, padded};
 
 pub struct Edges<'a> {
@@ -68,7 +68,7 @@ impl Edges<'_> {
                 #[inline(always)]
                 || {
                     for weight in weights.iter_mut() {
-                        *weight = exp_negative(*weight);
+                        *weight = exp_bounded(*weight);
                     }
                 },
             );

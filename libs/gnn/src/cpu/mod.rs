@@ -5,6 +5,7 @@
 
 mod attention;
 mod dense;
+mod formula;
 mod pattern;
 mod rows;
 mod sparse;
@@ -15,7 +16,10 @@ use dfdx::prelude::{HasShape, Storage};
 use renorm_graph::Sparse;
 
 use self::pattern::Pattern;
-use crate::backend::{Activation, Attention, Backend, Buffer, Finish, Flat, Product, device_error};
+use crate::backend::{
+    Activation, Attention, Backend, Buffer, Finish, Flat, Operand, Product, device_error,
+};
+use crate::formula::Program;
 
 #[derive(Clone, Default)]
 pub struct Cpu(dfdx::tensor::Cpu);
@@ -128,6 +132,21 @@ impl Backend for Cpu {
     ) -> Result<Values> {
         let edges = attention::Edges::from(edges);
         self.upload(edges.backward(transposed, origins, weights, into_vec(gradient)))
+    }
+
+    fn evaluate(
+        &self,
+        program: &Program<Self>,
+        rows: usize,
+        inputs: &[Operand<Self>],
+        onto: Vec<Option<Values>>,
+    ) -> Result<Vec<Values>> {
+        let start = |(onto, width): (Option<Values>, _)| {
+            onto.map_or_else(|| vec![0.0; rows * width], into_vec)
+        };
+        let mut outputs: Vec<Vec<f32>> = onto.into_iter().zip(&program.widths).map(start).collect();
+        formula::evaluate(program, rows, inputs, &mut outputs);
+        outputs.into_iter().map(|output| self.upload(output)).collect()
     }
 
     fn cross_entropy(

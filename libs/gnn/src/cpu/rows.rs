@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::work::{add_up, even_pieces, exp_negative, produce, sum_lanes, update, vectorized};
+use super::work::{add_up, even_pieces, exp_bounded, produce, sum_lanes, update, vectorized};
 use crate::backend::{Activation, LANES, padded};
 
 /// Elements in one piece of work.
@@ -115,7 +115,7 @@ pub fn cross_entropy(
                     loss -= weights[row] * shifted[targets[row] as usize];
                 }
                 for value in gradient.iter_mut() {
-                    *value = if *value < -60.0 { 0.0 } else { exp_negative(*value) };
+                    *value = if *value < -60.0 { 0.0 } else { exp_bounded(*value) };
                 }
                 for (row, gradient) in rows.zip(gradient.chunks_exact_mut(width)) {
                     let lanes = gradient.as_chunks_mut::<LANES>().0;

@@ -81,10 +81,10 @@ pub fn sum_lanes(v: [f32; 8]) -> f32 {
     ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + (v[3] + v[7]))
 }
 
-/// `e^x` for `x ≤ 0`, to 3e-7 of its value. Unlike the C library's, it vectorizes. Results stop
+/// `e^x` for `x ≤ 80`, to 3e-7 of its value. Unlike the C library's, it vectorizes. Results stop
 /// at `e^−60`, so that their products do not become denormal and slow.
 #[inline(always)]
-pub fn exp_negative(x: f32) -> f32 {
+pub fn exp_bounded(x: f32) -> f32 {
     // Adding this rounds to an integer, and leaves that integer in the low bits.
     const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
     const LN_2: (f32, f32) = (0.693_359_4, -2.121_944_4e-4);
@@ -101,13 +101,13 @@ pub fn exp_negative(x: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use super::exp_negative;
+    use super::exp_bounded;
 
     #[test]
     fn the_exponential_is_accurate() {
-        for x in (0..60_000).map(|step| step as f32 * -1e-3) {
-            assert!((f64::from(exp_negative(x)) / f64::from(x).exp() - 1.0).abs() < 3e-7, "{x}");
+        for x in (-80_000..60_000).map(|step| step as f32 * -1e-3) {
+            assert!((f64::from(exp_bounded(x)) / f64::from(x).exp() - 1.0).abs() < 3e-7, "{x}");
         }
-        assert!(exp_negative(f32::NAN).is_nan());
+        assert!(exp_bounded(f32::NAN).is_nan());
     }
 }

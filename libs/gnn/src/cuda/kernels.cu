@@ -203,3 +203,44 @@ KERNEL scatter_totals(u64 items, const u32* firsts, const float* totals, const u
     for (u32 s = firsts[row]; s < firsts[row + 1]; s++) sum += totals[s];
     scores[own_columns ? source_index(own_columns[row], heads) + 1 : source_index(row, heads)] = sum;
 }
+
+enum Op { LOAD, STORE, CONSTANT, ADD, SUBTRACT, MULTIPLY, DIVIDE, MAX, MIN, ABOVE, SQRT, EXP, LN };
+
+struct Matrix { float* values; const u32* rows; u64 width; };
+struct Matrices { Matrix at[8]; };
+
+// An item is a row, from `first` on. All threads take the same branches, and a register's values for
+// neighbouring rows lie side by side.
+KERNEL formula(u64 items, u64 first, const u32* __restrict__ code, u64 words, Matrices inputs,
+               Matrices outputs, float* registers) {
+    ITEM(item);
+    const u64 row = first + item;
+    float* mine = registers + item;
+    for (const u32* word = code; word < code + words; word += 4) {
+        const u32 op = word[0];
+        float& own = mine[word[1] * items];
+        if (op == LOAD) {
+            const Matrix input = inputs.at[word[2]];
+            own = input.values[(input.rows ? input.rows[row] : row) * input.width + word[3]];
+        } else if (op == STORE) {
+            const Matrix output = outputs.at[word[2]];
+            output.values[row * output.width + word[3]] += own;
+        } else if (op == CONSTANT) {
+            own = __uint_as_float(word[2]);
+        } else {
+            const float a = mine[word[2] * items], b = mine[word[3] * items];
+            switch (op) {
+                case ADD: own = a + b; break;
+                case SUBTRACT: own = a - b; break;
+                case MULTIPLY: own = a * b; break;
+                case DIVIDE: own = a / b; break;
+                case MAX: own = b > a ? b : a; break;
+                case MIN: own = b < a ? b : a; break;
+                case ABOVE: own = a > b; break;
+                case SQRT: own = sqrtf(a); break;
+                case EXP: own = expf(a < -60.0f ? -60.0f : a > 80.0f ? 80.0f : a); break;
+                case LN: own = logf(a); break;
+            }
+        }
+    }
+}

@@ -13,15 +13,20 @@ use anyhow::Result;
 use dfdx::prelude::{HasShape, Momentum, SgdConfig, WeightDecay};
 use renorm_device::cuda::cublas::sys::cublasOperation_t::{CUBLAS_OP_N, CUBLAS_OP_T};
 use renorm_device::cuda::cublas::{CudaBlas, Gemm, GemmConfig};
-use renorm_device::cuda::{self, Argument, CudaSlice, DeviceRepr, DeviceSlice, Gpu, Module, NULL};
+use renorm_device::cuda::{
+    self, Argument, CudaSlice, DevicePtr, DeviceRepr, DeviceSlice, Gpu, Module, NULL,
+};
 use renorm_graph::Sparse;
 
 use self::pattern::Pattern;
 use crate::backend::*;
+use crate::formula::{MAX_OPERANDS, Program};
 
 const MODULE: Module = Module { name: "renorm-gnn", source: include_str!("kernels.cu") };
 /// How many rows one thread adds up in each round of a sum over all rows.
 const FOLD: usize = 64;
+/// The rows of one launch of a formula, which bounds the memory of its registers.
+const FORMULA_ROWS: usize = 1 << 17;
 
 #[derive(Clone)]
 pub struct Cuda {
@@ -54,6 +59,14 @@ struct How {
 
 // SAFETY: plain numbers, laid out as in C.
 unsafe impl DeviceRepr for How {}
+
+/// `Matrices` in the kernels: the addresses of each one's values and selected rows, and its width.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Matrices([[u64; 3]; MAX_OPERANDS]);
+
+// SAFETY: as above.
+unsafe impl DeviceRepr for Matrices {}
 
 impl Cuda {
     fn wrap(&self, slice: CudaSlice<f32>) -> Result<Values> {
@@ -296,6 +309,35 @@ impl Backend for Cuda {
             )?;
         }
         Ok(output)
+    }
+
+    fn evaluate(
+        &self,
+        program: &Program<Self>,
+        rows: usize,
+        inputs: &[Operand<Self>],
+        onto: Vec<Option<Values>>,
+    ) -> Result<Vec<Values>> {
+        let start =
+            |(onto, width): (Option<Values>, _)| onto.map_or_else(|| self.zeros(rows * width), Ok);
+        let outputs: Vec<Values> =
+            onto.into_iter().zip(&program.widths).map(start).collect::<Result<_>>()?;
+        let (mut read, mut written) = (Matrices::default(), Matrices::default());
+        for (slot, input) in read.0.iter_mut().zip(inputs) {
+            let selected = input.rows.map_or(NULL, |rows| *rows.device_ptr());
+            *slot = [*input.values.device_ptr(), selected, input.width as u64];
+        }
+        for ((slot, output), &width) in written.0.iter_mut().zip(&outputs).zip(&program.widths) {
+            *slot = [*output.device_ptr(), NULL, width as u64];
+        }
+        let (code, registers) =
+            (&program.code, &self.gpu.room::<f32>(program.registers * rows.min(FORMULA_ROWS))?);
+        for first in (0..rows).step_by(FORMULA_ROWS) {
+            let arguments: [&dyn Argument; _] =
+                [&first, &code, &code.len(), &read, &written, &registers];
+            unsafe { self.gpu.launch("formula", FORMULA_ROWS.min(rows - first), &arguments)? };
+        }
+        Ok(outputs)
     }
 
     fn cross_entropy(

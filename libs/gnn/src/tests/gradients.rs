@@ -7,6 +7,8 @@ use renorm_graph::{Random, Sparse};
 
 use super::{random_sparse, random_values};
 use crate::backend::{Activation, padded};
+use crate::comparison::every_operation;
+use crate::formula::Selection;
 use crate::tape::{Operator, Pass, Use, Variable};
 use crate::{Backend, Cpu};
 
@@ -71,6 +73,17 @@ fn dense_product() {
     for (rows, inner, outer) in [(1, 8, 8), (11, 16, 56), (70, 40, 8)] {
         check(&[(rows, inner), (inner, outer)], |pass, v| pass.dense_product(&v[0], &v[1]));
     }
+}
+
+#[test]
+fn a_formula_on_selected_rows_and_on_a_matrix_that_another_reads() {
+    let cpu = Cpu::default();
+    let formula = every_operation(&cpu).unwrap();
+    let selection = Selection::new(&cpu, (0..70).map(|row| row * row % 9).collect(), 70).unwrap();
+    check(&[(70, 8), (8, 8)], |pass, v| {
+        let projected = pass.dense_product(&v[0], &v[1])?;
+        pass.apply(&formula, &[v[0].all(), projected.at(&selection)])
+    });
 }
 
 #[test]
