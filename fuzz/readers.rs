@@ -14,7 +14,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((reader, file)) = input.split_first() else { return };
     let (file, options) = (Bytes::copy_from_slice(file), Options::default());
     let graph = EDGES;
-    let table = |features, labels| nodes::read(&Sources { edges: &graph, features, labels }, &options, None);
+    let table = |features, labels| {
+        nodes::read(&Sources { edges: &graph, features, labels }, &options, None)
+    };
     match reader % 5 {
         0 => drop(edges::read(&file, &options.edges)),
         1 => drop(table(Some(&file), None)),
@@ -22,7 +24,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         3 => drop(mercator::read_coordinates(&file, &(0..4).collect())),
         _ => {
             let names = ["allx", "ally", "graph", "test.index", "tx", "ty", "x", "y"];
-            drop(planetoid::read(Files(&BTreeMap::from(names.map(|name| (format!("ind.fuzz.{name}"), file.clone()))))));
+            drop(planetoid::read(Files(&BTreeMap::from(
+                names.map(|name| (format!("ind.fuzz.{name}"), file.clone())),
+            ))));
         }
     }
 });

@@ -80,7 +80,7 @@ fn the_shortlist_finds_nearly_all_of_the_exact_top_ten() {
 }
 
 const BRIEF: &str = "--set dataset=data --set seed=0 --set pretrain.epochs=2 --set anchored.epochs=2 --set hide.edges=100 \
-                     --set combine.graphs=2 --set combine.steps=20 --set rank.draws=1";
+                     --set combine.graphs=8 --set combine.steps=300 --set rank.draws=1";
 
 #[test]
 fn every_model_ranks_the_same_for_any_number_of_threads_and_is_reported() {

@@ -8,19 +8,22 @@ use super::Listed;
 use crate::names::Mentions;
 use crate::text::{line_at, quoted};
 
+/// Where a node stands, and its cells by column.
+type Row = (usize, Vec<(usize, String)>);
+
 /// A table whose first column holds the ids.
 #[derive(Default)]
 pub struct Attributes {
     pub names: Vec<String>,
-    /// Each node's line, and its cells by column.
-    pub rows: Vec<(usize, Vec<(usize, String)>)>,
+    /// Places are lines.
+    pub rows: Vec<Row>,
 }
 
 /// Places are bytes of the text.
 pub struct Declared<'a> {
     text: &'a str,
     names: IndexSet<String>,
-    nodes: IndexMap<String, (usize, Vec<(usize, String)>), foldhash::fast::RandomState>,
+    nodes: IndexMap<String, Row, foldhash::fast::RandomState>,
     pub edges: Vec<(usize, [String; 2])>,
 }
 
@@ -81,7 +84,7 @@ impl<'a> Declared<'a> {
         }
         ids.iter().for_each(|id| declared.push(id));
         let breaks: Vec<usize> = memchr::memchr_iter(b'\n', self.text.as_bytes()).collect();
-        let row = |((at, cells), id): (&(usize, Vec<(usize, String)>), &&str)| {
+        let row = |((at, cells), id): (&Row, &&str)| {
             let others = cells.iter().filter(|cell| Some(cell.0) != column).cloned();
             (
                 1 + breaks.partition_point(|end| end < at),

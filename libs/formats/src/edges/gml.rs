@@ -54,7 +54,8 @@ pub fn is_gml(text: &str) -> bool {
 pub fn read(text: &str, options: &Options) -> Result<Listed> {
     let (mut tokens, mut declared) = (tokens(text), Declared::new(text));
     // The lists that are open, and the entries so far of the node or edge among them.
-    let (mut open, mut entries): (Vec<(usize, &str)>, Vec<(String, String)>) = Default::default();
+    let mut open: Vec<(usize, &str)> = Vec::new();
+    let mut entries: Vec<(String, String)> = Vec::new();
     let (mut graphs, mut directed, mut weighted) = (0, false, false);
     while let Some((at, token)) = tokens.next() {
         let line = || line_at(text, at);
