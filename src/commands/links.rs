@@ -22,7 +22,7 @@ pub struct Arguments {
     /// How many links each node gets [default: 10]
     #[arg(long, short = 'k', value_name = "K", conflicts_with = "pairs")]
     top: Option<u32>,
-    /// Only for these nodes: a file with one id on each line
+    /// Only for these nodes: a file with one id on each line, or a table with the column `id`
     #[arg(long, value_name = "FILE", conflicts_with = "pairs")]
     nodes: Option<PathBuf>,
     /// Score the pairs in this file, in place of finding any

@@ -48,11 +48,13 @@ fn every_node_gets_its_best_new_links_under_its_own_id() {
         [["bob", "ann"], ["ann", "bob"]]
     );
     assert!(chosen.lines().all(|line| out.contains(line)));
-    project.write("who.txt", "eve\n");
+    project.write("who.txt", "New this year\n\nTeam,Id\nx,bob\ny,ann\n");
+    assert_eq!(project.ok("links edges.csv -k 1 --nodes who.txt").stdout, chosen);
+    project.write("who.txt", "ann\nan\n");
     project.fails(
         "links edges.csv --nodes who.txt",
         2,
-        &["who.txt: the graph has no node \"eve\""],
+        &["who.txt: line 2: the graph has no node \"an\""],
     );
 }
 

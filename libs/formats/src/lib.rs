@@ -8,6 +8,7 @@ pub mod folder;
 pub mod gnn_benchmark;
 pub mod graphsaint;
 pub mod hgcn;
+pub mod ids;
 mod limits;
 pub mod mercator;
 mod names;

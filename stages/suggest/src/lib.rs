@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use renorm_device::Device;
-use renorm_formats::edges;
+use renorm_formats::{edges, ids};
 use renorm_gnn::{Cpu, cuda};
 use renorm_graph::{Graph, Ids, Nodes, Random, kind};
 use renorm_links::Pair;
@@ -93,7 +93,7 @@ impl Stage for Suggest {
         let sources = task
             .files
             .get("sources")
-            .map(|file| nodes_of(&edges::read_ids(file)?, &named))
+            .map(|file| nodes_of(file, &ids::read(file)?, &named))
             .transpose()?;
         let sources = sources.unwrap_or_else(|| (0..graph.nodes() as u32).collect());
         ensure!(
@@ -133,16 +133,18 @@ impl Stage for Suggest {
     }
 }
 
-fn nodes_of(ids: &Ids, named: &Ids) -> Result<Vec<u32>> {
+fn nodes_of(file: &Bytes, ids: &Ids, named: &Ids) -> Result<Vec<u32>> {
     let nodes: HashMap<&str, u32> = named.iter().zip(0..).collect();
-    ids.iter()
-        .map(|id| nodes.get(id).copied().with_context(|| format!("the graph has no node {id:?}")))
-        .collect()
+    let unknown = |id: &str| {
+        let line = ids::line_of(file, id).map(|line| format!("line {line}: "));
+        format!("{}the graph has no node {id:?}", line.unwrap_or_default())
+    };
+    ids.iter().map(|id| nodes.get(id).copied().with_context(|| unknown(id))).collect()
 }
 
 fn read_pairs(file: &Bytes, named: &Ids) -> Result<Vec<Pair>> {
     let (ids, pairs) = edges::read_pairs(file)?;
-    let nodes = nodes_of(&ids, named)?;
+    let nodes = nodes_of(file, &ids, named)?;
     Ok(pairs.into_iter().map(|(a, b)| (nodes[a as usize], nodes[b as usize])).collect())
 }
 

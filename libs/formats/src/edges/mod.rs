@@ -18,7 +18,7 @@ use renorm_graph::{Graph, Ids};
 
 pub(crate) use self::declared::Attributes;
 use crate::names::{self, Mentions};
-use crate::sheet::{Sheet, is_digits};
+use crate::sheet::is_digits;
 use crate::{array, npz, text};
 
 /// Usual names for the two ends of an edge, in lower case and without punctuation.
@@ -171,22 +171,6 @@ fn read_listed(bytes: &Bytes, options: &Options) -> Result<(Ids, Vec<Vec<u32>>, 
 pub fn read_pairs(bytes: &Bytes) -> Result<(Ids, Vec<(u32, u32)>)> {
     let (ids, nodes, _) = read_listed(bytes, &Options::default())?;
     Ok((ids, nodes.concat().as_chunks().0.iter().map(|&[a, b]| (a, b)).collect()))
-}
-
-/// One id on each line, perhaps below the name `id`.
-pub fn read_ids(bytes: &Bytes) -> Result<Ids> {
-    let (bytes, mut ids) = (text::unpack(bytes)?, Ids::default());
-    let text = text::decode(&bytes)?;
-    let sheet = Sheet { text: &text, separator: Some(b'\t') };
-    sheet.rows(0..text.len(), |row| {
-        ensure!(row.cells.len() == 1, "line {}: expected one id", sheet.line(row.at));
-        if !(ids.is_empty() && row.cells[0].eq_ignore_ascii_case("id")) {
-            ids.push(row.cells[0]);
-        }
-        Ok(true)
-    })?;
-    ensure!(!ids.is_empty(), "there are no ids");
-    Ok(ids)
 }
 
 /// The format is told from the content, whatever the file is called.
